@@ -1,0 +1,1 @@
+"""Speed, memory and long simulations. Run one with `python -m benchmarks.NAME`."""

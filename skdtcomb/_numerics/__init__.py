@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: counts and ranks, searches, solvers and bases."""

@@ -1,0 +1,93 @@
+"""True and false positives at every cut-off, and the AUC."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Bools, Floats
+from .jit import jit
+
+
+class Counts(NamedTuple):
+    """The weight of each class at or above each distinct score, in ascending order."""
+
+    cutoffs: Floats
+    tp: Floats
+    fp: Floats
+
+    @property
+    def n_positive(self) -> float:
+        """Total weight of the positive class."""
+        return float(self.tp[0])
+
+    @property
+    def n_negative(self) -> float:
+        """Total weight of the negative class."""
+        return float(self.fp[0])
+
+    def auc(self) -> float:
+        """Return the Mann-Whitney statistic, with ties counted as one half."""
+        return _area(self.tp, self.fp) / (self.n_positive * self.n_negative)
+
+
+def count_table(score: Floats, positive: Bools, weights: Floats | None) -> Counts:
+    """Count both classes at every distinct value of a finite score."""
+    # Sorting each class on its own is several times faster than one argsort.
+    cases = _sorted_class(score, positive, weights)
+    controls = _sorted_class(score, ~positive, weights)
+    table = np.empty((3, len(score)))
+    first = _merge_from_top(*cases, *controls, table)
+    return Counts(*table[:, first:])
+
+
+def _sorted_class(
+    score: Floats, member: Bools, weights: Floats | None
+) -> tuple[Floats, Floats]:
+    values = score.compress(member)
+    if weights is None:
+        values.sort()
+        return values, np.empty(0)
+    order = values.argsort()
+    return values[order], weights.compress(member)[order]
+
+
+@jit
+def _merge_from_top(
+    cases: Floats,
+    case_weights: Floats,
+    controls: Floats,
+    control_weights: Floats,
+    table: Floats,
+) -> int:
+    """Fill the end of `table` and return its first column. No weights mean ones."""
+    i, j, column = len(cases) - 1, len(controls) - 1, table.shape[1]
+    weighted = len(case_weights) > 0
+    tp = fp = 0.0
+    previous = np.nan
+    while i >= 0 or j >= 0:
+        case = cases[i] if i >= 0 else -np.inf
+        control = controls[j] if j >= 0 else -np.inf
+        # The classes interleave at random, so arithmetic beats a branch here.
+        is_case = case >= control
+        value = case if is_case else control
+        if not weighted:
+            tp += is_case
+            fp += 1 - is_case
+        elif is_case:
+            tp += case_weights[i]
+        else:
+            fp += control_weights[j]
+        i -= is_case
+        j -= 1 - is_case
+        column -= value != previous
+        previous = value
+        table[0, column], table[1, column], table[2, column] = value, tp, fp
+    return column
+
+
+@jit
+def _area(tp: Floats, fp: Floats) -> float:
+    twice = tp[-1] * fp[-1]
+    for k in range(len(tp) - 1):
+        twice += (fp[k] - fp[k + 1]) * (tp[k] + tp[k + 1])
+    return twice / 2

@@ -1,0 +1,1 @@
+"""Estimators that combine markers into one score with a cut-off."""

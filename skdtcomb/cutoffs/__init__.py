@@ -1,0 +1,1 @@
+"""Cut-offs on a score."""
