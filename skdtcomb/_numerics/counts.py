@@ -7,6 +7,9 @@ import numpy as np
 from .arrays import Bools, Floats
 from .jit import jit
 
+# Measures this close are tied, and one this close to its floor meets it.
+TOLERANCE = 1e-10
+
 
 class Counts(NamedTuple):
     """The weight of each class at or above each distinct score, in ascending order."""
@@ -30,8 +33,18 @@ class Counts(NamedTuple):
         return _area(self.tp, self.fp) / (self.n_positive * self.n_negative)
 
 
+def weight_at(at_or_above: Floats) -> Floats:
+    """Turn the weight at or above each cut-off into the weight at each."""
+    weight = at_or_above.copy()
+    weight[..., :-1] -= at_or_above[..., 1:]
+    return weight
+
+
 def count_table(score: Floats, positive: Bools, weights: Floats | None) -> Counts:
-    """Count both classes at every distinct value of a finite score."""
+    """Count both classes at every distinct value of a finite score.
+
+    A row of zero weight is absent, so its score is no cut-off.
+    """
     # Sorting each class on its own is several times faster than one argsort.
     cases = _sorted_class(score, positive, weights)
     controls = _sorted_class(score, ~positive, weights)
@@ -43,10 +56,12 @@ def count_table(score: Floats, positive: Bools, weights: Floats | None) -> Count
 def _sorted_class(
     score: Floats, member: Bools, weights: Floats | None
 ) -> tuple[Floats, Floats]:
-    values = score.compress(member)
     if weights is None:
+        values = score.compress(member)
         values.sort()
         return values, np.empty(0)
+    member = member & (weights > 0)
+    values = score.compress(member)
     order = values.argsort()
     return values[order], weights.compress(member)[order]
 

@@ -2,19 +2,28 @@
 
 from typing import Any
 
-import numpy as np
-
-from .._inputs import check_number, check_option
+from .._inputs import check_number
 from .._numerics.arrays import Bools, Floats
 from .._numerics.counts import count_table
+from ..metrics._sample import SIGNS
+from ._search import Criterion
+
+
+def is_fixed(cutoff: Any) -> bool:
+    """Say whether `cutoff` is the threshold itself, not a criterion."""
+    return not (isinstance(cutoff, str) or callable(cutoff))
 
 
 def depends_on_class(cutoff: Any, params: dict[str, Any] | None) -> bool:
     """Check the settings, and say whether they need a known positive class."""
-    if isinstance(cutoff, str):
-        check_option("cutoff", cutoff, ["youden"])
-    else:
-        check_number("cutoff", cutoff)
+    if not is_fixed(cutoff):
+        return Criterion(cutoff, params).depends_on_class
+    check_number("cutoff", cutoff)
+    if params:
+        raise ValueError(
+            f"The fixed cutoff={cutoff} does not use cutoff_params={params!r}. "
+            "Name a criterion, or leave them out."
+        )
     return False
 
 
@@ -27,13 +36,13 @@ def fit_threshold(
     direction: str,
 ) -> float:
     """Return the threshold midway between the two scores that the optimum separates."""
-    if not isinstance(cutoff, str):
+    if is_fixed(cutoff):
         return float(cutoff)
-    sign = 1 if direction == "higher" else -1
-    counts = count_table(sign * score, positive, weights)
-    youden = counts.tp / counts.n_positive - counts.fp / counts.n_negative
-    best = int(np.argmax(youden >= youden.max() - 1e-10))
-    below, at = counts.cutoffs[max(best - 1, 0)], counts.cutoffs[best]
+    sign = SIGNS[direction]
+    counts = count_table(score if sign > 0 else -score, positive, weights)
+    _, optimal = Criterion(cutoff, params).solve(counts, sign)
+    best = int(optimal.argmax())
+    below, at = counts.cutoffs.item(max(best - 1, 0)), counts.cutoffs.item(best)
     middle = below / 2 + at / 2
     # Between adjacent floats the middle can round down to the negative side.
-    return float(sign * (middle if middle > below else at))
+    return sign * (middle if below < middle <= at else at)

@@ -1,0 +1,1 @@
+"""Measures of a score or a test against the true labels."""
