@@ -1,1 +1,36 @@
 """Measures of a score or a test against the true labels."""
+
+from ._accuracy import accuracy_table, youden_score
+from ._benefit import net_benefit
+from ._brier import (
+    BrierDecomposition,
+    biserial_correlation,
+    brier_decomposition,
+    probability_scorer,
+)
+from ._delong import AUCComparison, AUCResult, delong_auc, delong_test
+from ._partial import PartialAUC, partial_auc
+from ._scorers import (
+    partial_auc_scorer,
+    sensitivity_at_specificity_scorer,
+    youden_scorer,
+)
+
+__all__ = [
+    "AUCComparison",
+    "AUCResult",
+    "BrierDecomposition",
+    "PartialAUC",
+    "accuracy_table",
+    "biserial_correlation",
+    "brier_decomposition",
+    "delong_auc",
+    "delong_test",
+    "net_benefit",
+    "partial_auc",
+    "partial_auc_scorer",
+    "probability_scorer",
+    "sensitivity_at_specificity_scorer",
+    "youden_score",
+    "youden_scorer",
+]

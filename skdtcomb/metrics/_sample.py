@@ -51,7 +51,7 @@ def check_sample(
     columns: dict[str, Any],
     pos_label: Any,
     sample_weight: Any,
-    nan_policy: str,
+    nan_policy: str | None,
     *,
     numeric: bool = True,
     need_pos_label: bool = True,
@@ -59,9 +59,12 @@ def check_sample(
 ) -> Sample:
     """Check labels beside named columns, which hold labels too unless `numeric`.
 
-    With `frequencies`, weights must be whole numbers, as intervals assume.
+    With `frequencies`, weights must be whole numbers, as intervals assume. A
+    `nan_policy` of None is for callers that offer none.
     """
-    omit = check_option("nan_policy", nan_policy, ["raise", "omit"]) == "omit"
+    omit = (
+        check_option("nan_policy", nan_policy or "raise", ["raise", "omit"]) == "omit"
+    )
     values = [
         check_vector(name, column, allow_nan=True)
         if numeric
@@ -73,10 +76,11 @@ def check_sample(
     for name, column in zip(columns, values, strict=True):
         missing |= pd.isna(column)
         if not omit and missing.any():
+            remedy = "pass nan_policy='omit' to drop" if nan_policy else "drop"
             raise ValueError(
                 f"{name} has a missing value (NaN) in {missing.sum()} of "
                 f"{len(missing)} rows, first in row {missing.argmax()}. Impute them, "
-                "or pass nan_policy='omit' to drop those rows."
+                f"or {remedy} those rows."
             )
     if omit:
         y_true = _label_column("y_true", y_true)
@@ -101,8 +105,9 @@ def check_sample(
 def _label_column(name: str, labels: Any) -> np.ndarray:
     if isinstance(labels, np.ma.MaskedArray):
         labels = labels.tolist()
-    # As objects, a NaN in a list of text stays missing.
-    column = np.asarray(labels, dtype=object if isinstance(labels, list) else None)
+    column = np.asarray(labels)
+    if column.dtype.kind == "U" and not isinstance(labels, np.ndarray):
+        column = np.asarray(labels, dtype=object)  # a NaN among text stays missing
     if column.ndim != 1 and column.shape[1:] != (1,):
         raise ValueError(f"{name} must be one column; its shape is {column.shape}.")
     return column.ravel()

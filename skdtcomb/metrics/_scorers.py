@@ -1,0 +1,143 @@
+"""Scorers for `scoring=`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sklearn.metrics import make_scorer
+
+from .._inputs import check_number
+from .._numerics.counts import TOLERANCE, Counts
+from ._accuracy import youden_score
+from ._partial import check_range, partial_area, standardized_area
+from ._sample import check_sample
+
+
+def youden_scorer() -> Any:
+    """Make a scorer of Youden's index, at the estimator's own cut-off.
+
+    Returns
+    -------
+    scorer
+        For `scoring=`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.model_selection import cross_val_score
+    >>> from skdtcomb import LogisticCombiner
+    >>> from skdtcomb.metrics import youden_scorer
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> model = LogisticCombiner()
+    >>> scores = cross_val_score(model, X[:, :2], y, scoring=youden_scorer())
+    >>> print(scores.mean().round(1))
+    0.7
+    """
+    return make_scorer(youden_score)
+
+
+def partial_auc_scorer(
+    bounds: tuple[float, float] = (0.9, 1),
+    *,
+    focus: str = "specificity",
+    pos_label: Any = None,
+) -> Any:
+    """Make a scorer of McClish's partial AUC.
+
+    An area below chance scores below 0.5, not NaN, so that a search can rank it.
+
+    Parameters
+    ----------
+    bounds : pair of float, default=(0.9, 1)
+        The range of `focus`.
+    focus : {"specificity", "sensitivity"}, default="specificity"
+        The measure to integrate the other one over.
+    pos_label : label, default=None
+        The diseased class. Needed unless the labels are booleans, {0, 1} or {-1, 1}.
+
+    Returns
+    -------
+    scorer
+        For `scoring=`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from skdtcomb import LogisticCombiner
+    >>> from skdtcomb.metrics import partial_auc_scorer
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> model = LogisticCombiner().fit(X[:, :1], y)
+    >>> round(partial_auc_scorer(pos_label=0)(model, X[:, :1], y), 2)
+    0.86
+    """
+    bounds, focus = check_range(bounds, focus)
+    return _ranking_scorer(_partial_auc, pos_label, bounds=bounds, focus=focus)
+
+
+def sensitivity_at_specificity_scorer(
+    specificity: float = 0.9, *, pos_label: Any = None
+) -> Any:
+    """Make a scorer of the highest sensitivity that keeps a given specificity.
+
+    It judges the ranking: the cut-off is found on the rows being scored.
+
+    Parameters
+    ----------
+    specificity : float, default=0.9
+        The lowest specificity allowed.
+    pos_label : label, default=None
+        The diseased class. Needed unless the labels are booleans, {0, 1} or {-1, 1}.
+
+    Returns
+    -------
+    scorer
+        For `scoring=`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from skdtcomb import LogisticCombiner
+    >>> from skdtcomb.metrics import sensitivity_at_specificity_scorer
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> scorer = sensitivity_at_specificity_scorer(0.9, pos_label=0)
+    >>> round(scorer(LogisticCombiner().fit(X[:, :1], y), X[:, :1], y), 1)
+    0.8
+    """
+    check_number("specificity", specificity, 0, 1)
+    return _ranking_scorer(_sensitivity_at, pos_label, specificity=specificity)
+
+
+def _ranking_scorer(metric: Callable[..., float], pos_label: Any, **params: Any) -> Any:
+    # Scorers run together share one cached response, whatever their `pos_label`.
+    # So take the usual response, for the second class, and turn it round here.
+    methods = "decision_function", "predict_proba"
+    return make_scorer(metric, response_method=methods, diseased=pos_label, **params)
+
+
+def _counts(y_true: Any, y_score: Any, diseased: Any, sample_weight: Any) -> Counts:
+    sample = check_sample(y_true, {"y_score": y_score}, diseased, sample_weight, None)
+    is_second = sample.labels.pos_label == sample.labels.classes[1]
+    return sample.counts("higher" if is_second else "lower")[0]
+
+
+def _partial_auc(
+    y_true: Any,
+    y_score: Any,
+    diseased: Any,
+    bounds: tuple[float, float],
+    focus: str,
+    sample_weight: Any = None,
+) -> float:
+    counts = _counts(y_true, y_score, diseased, sample_weight)
+    return standardized_area(partial_area(counts, bounds, focus), bounds)
+
+
+def _sensitivity_at(
+    y_true: Any,
+    y_score: Any,
+    diseased: Any,
+    specificity: float,
+    sample_weight: Any = None,
+) -> float:
+    counts = _counts(y_true, y_score, diseased, sample_weight)
+    allowed = counts.fp <= (1 - specificity + TOLERANCE) * counts.n_negative
+    return float(counts.tp.max(where=allowed, initial=0)) / counts.n_positive
