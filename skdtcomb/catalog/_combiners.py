@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ..combiners._logistic import LogisticCombiner, ScoringCombiner
+from ..combiners._penalized import PenalizedCombiner
 
 
 class Method(NamedTuple):
@@ -20,8 +21,12 @@ def _method(family: str, description: str, kind: type, **preset: Any) -> Method:
 
 
 _linear = partial(_method, "linear")
+_penalized = partial(_method, "penalized")
 
 COMBINERS = {
     "logistic": _linear("Logistic regression", LogisticCombiner),
     "scoring": _linear("Rounded logistic slopes", ScoringCombiner),
+    "lasso": _penalized("Lasso logistic regression", PenalizedCombiner),
+    "ridge": _penalized("Ridge logistic regression", PenalizedCombiner, l1_ratio=0.0),
+    "elasticnet": _penalized("Elastic-net regression", PenalizedCombiner, l1_ratio=0.5),
 }

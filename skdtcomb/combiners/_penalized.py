@@ -1,0 +1,133 @@
+"""Lasso, ridge and elastic-net logistic regression."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from .._numerics.arrays import Bools, Floats
+from .._public import public
+from ._base import LinearLogitCombiner
+from ._options import check_flag
+from ._tuning import Splitter, TunedPenaltyCombiner
+
+
+@public("skdtcomb")
+class PenalizedCombiner(TunedPenaltyCombiner, LinearLogitCombiner):
+    """Lasso, ridge or elastic-net logistic regression, on glmnet's scale.
+
+    It minimises -loglik / n + alpha (l1_ratio ‖β‖₁ + (1 - l1_ratio) ‖β‖₂² / 2) with
+    a free intercept. So `alpha` is glmnet's lambda, and `l1_ratio` is its alpha.
+    A lasso that selects no marker gives a `ConstantScoreWarning`.
+
+    Parameters
+    ----------
+    l1_ratio : float, default=1.0
+        1 is the lasso, 0 is ridge, and a value between is the elastic net.
+    alpha : float or list of float, default=None
+        The penalty, or penalties to choose from by cross-validated deviance. None
+        chooses along glmnet's path of up to 100.
+    alpha_rule : {"min", "1se"}, default="min"
+        Choose the least deviance, or the largest penalty within one standard error
+        of it.
+    cv : int, splitter or iterable of splits, default=10
+        The folds that choose the penalty. A number gives stratified, shuffled folds
+        that keep each group, or else the copies of a row, together.
+    scale_columns : bool, default=True
+        Penalise the slopes of markers scaled to unit population SD. With False,
+        their units matter, and ROC632's lambda1 is ``alpha * n``.
+    random_state : int, RandomState or None, default=0
+        Shuffles the folds.
+    standardize : str, default=None
+        A `MarkerScaler` method, learnt on the training rows.
+    cutoff : str, callable or float, default="youden"
+        A criterion of `cutoffs.optimal_cutoff`, or a fixed probability.
+    cutoff_params : dict, default=None
+        Parameters of the criterion.
+    pos_label : label, default=None
+        The diseased class. None means ``classes_[1]``.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,)
+        Slopes of the logit of `pos_label`, in the units of the input.
+    intercept_ : float
+        Intercept of that logit.
+    alpha_ : float
+        The penalty used.
+    alphas_ : ndarray of shape (n_alphas,)
+        The penalties tried, from large to small.
+    coef_path_ : ndarray of shape (n_alphas, n_features)
+        `coef_` at each of `alphas_`.
+    intercept_path_ : ndarray of shape (n_alphas,)
+        `intercept_` at each of `alphas_`.
+    cv_deviance_, cv_deviance_se_ : ndarray of shape (n_alphas,)
+        Held-out deviance per row and its standard error, if `alpha_` was chosen.
+    threshold_ : float
+        A probability at or above it is positive.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from skdtcomb import PenalizedCombiner
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> lasso = PenalizedCombiner(alpha=0.2, pos_label=0).fit(X, y)
+    >>> list(X.columns[lasso.get_support()])
+    ['worst radius', 'worst perimeter', 'worst concave points']
+    """
+
+    def __init__(
+        self,
+        l1_ratio: float = 1.0,
+        alpha: Any = None,
+        *,
+        alpha_rule: str = "min",
+        cv: Any = 10,
+        scale_columns: bool = True,
+        random_state: Any = 0,
+        standardize: str | None = None,
+        cutoff: Any = "youden",
+        cutoff_params: dict[str, Any] | None = None,
+        pos_label: Any = None,
+    ) -> None:
+        super().__init__(
+            standardize=standardize,
+            cutoff=cutoff,
+            cutoff_params=cutoff_params,
+            pos_label=pos_label,
+        )
+        self.l1_ratio = l1_ratio
+        self.alpha = alpha
+        self.alpha_rule = alpha_rule
+        self.cv = cv
+        self.scale_columns = scale_columns
+        self.random_state = random_state
+
+    def get_support(self, indices: bool = False) -> np.ndarray:
+        """Say which markers have a slope other than zero.
+
+        Parameters
+        ----------
+        indices : bool, default=False
+            Return positions instead of a mask.
+
+        Returns
+        -------
+        ndarray
+            A mask over the markers, or the positions of the selected ones.
+        """
+        check_is_fitted(self)
+        return np.flatnonzero(self.coef_) if indices else self.coef_ != 0
+
+    def _fit_tuned(
+        self, markers: Floats, positive: Bools, weights: Floats, split: Splitter
+    ) -> None:
+        scale = check_flag("scale_columns", self.scale_columns)
+        slopes, intercepts, best = self._fit_path(
+            markers, positive, weights, split, scale=scale
+        )
+        self._set_weights(slopes[best].copy(), float(intercepts[best]))
+        if (scaler := self.scaler_) is not None:
+            origin = scaler._apply(np.zeros(markers.shape[1]))
+            slopes, intercepts = slopes / scaler.scale_, intercepts + slopes @ origin
+        self.coef_path_, self.intercept_path_ = slopes, intercepts
