@@ -1,6 +1,18 @@
 """Cut-offs on a score."""
 
+from ._bootstrap import BootstrapCutoff, bootstrap_cutoff
+from ._inconclusive import InconclusiveRange, inconclusive_range
 from ._optimal import CutoffResult, optimal_cutoff
 from ._search import InfeasibleCutoffError
+from ._table import threshold_table
 
-__all__ = ["CutoffResult", "InfeasibleCutoffError", "optimal_cutoff"]
+__all__ = [
+    "BootstrapCutoff",
+    "CutoffResult",
+    "InconclusiveRange",
+    "InfeasibleCutoffError",
+    "bootstrap_cutoff",
+    "inconclusive_range",
+    "optimal_cutoff",
+    "threshold_table",
+]

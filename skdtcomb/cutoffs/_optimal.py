@@ -9,7 +9,7 @@ import numpy as np
 from .._numerics.arrays import Floats
 from .._numerics.counts import Counts
 from .._public import public
-from ..metrics._result import Result
+from ..metrics._result import EXACT, Result
 from ..metrics._sample import SIGNS, check_sample
 from ._candidates import Candidates
 from ._search import Criterion
@@ -57,7 +57,7 @@ class CutoffResult(Result):
     """
 
     criterion: str
-    cutoff: float
+    cutoff: float = field(metadata=EXACT)
     direction: str
     sensitivity: float
     specificity: float

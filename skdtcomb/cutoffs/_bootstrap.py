@@ -1,0 +1,262 @@
+"""How far a cut-off moves from sample to sample, and how it does on other subjects."""
+
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import UndefinedMetricWarning
+
+from .._inputs import check_number, check_option
+from .._numerics.arrays import Floats, Ints
+from .._numerics.counts import Counts, weight_at
+from .._numerics.resampling import Random, make_rng, stratified_draws
+from .._public import public
+from ..metrics._intervals import tail_probability
+from ..metrics._result import EXACT, Result
+from ..metrics._sample import SIGNS, check_sample
+from ._candidates import Candidates
+from ._search import Criterion, InfeasibleCutoffError
+
+_MAX_RESAMPLES = 1_000_000
+_MAX_SUBJECTS = 20_000_000
+_DRAWS_AT_ONCE = 2**15  # few enough to stay in the cache
+_COLUMNS = [
+    "cutoff",
+    "in_bag_sensitivity",
+    "in_bag_specificity",
+    "out_of_bag_sensitivity",
+    "out_of_bag_specificity",
+]
+
+
+@public("skdtcomb.cutoffs")
+@dataclass(frozen=True, repr=False, eq=False)
+class BootstrapCutoff(Result):
+    """The result of `bootstrap_cutoff`.
+
+    Attributes
+    ----------
+    criterion : str
+        The criterion's readable name.
+    cutoff : float
+        The cut-off on all subjects, as `optimal_cutoff` gives it.
+    low, high : float
+        The percentile interval of the resamples' cut-offs; both are observed scores.
+    confidence_level : float
+        Its level.
+    direction : {"higher", "lower"}
+        Whether scores at or above, or at or below, a cut-off are positive.
+    sensitivity, specificity : dict
+        Under "apparent", the value at `cutoff` on all subjects. Under "in_bag" and
+        "out_of_bag", the mean at each resample's own cut-off, on the subjects that
+        it drew and on those that it left out. "out_of_bag" is the one to report.
+    resamples : DataFrame
+        Each resample's cut-off and measures. NaN marks an infeasible resample, or a
+        class with nobody out of the bag.
+    n_infeasible : int
+        Resamples in which no cut-off met the criterion. The summaries omit them.
+    note : str
+        What limits the interval's meaning, if anything.
+    n_omitted : int
+        Rows dropped under ``nan_policy="omit"``.
+
+    Examples
+    --------
+    >>> from skdtcomb.cutoffs import bootstrap_cutoff
+    >>> bootstrap_cutoff([0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6]).resamples.shape
+    (1000, 5)
+    """
+
+    criterion: str
+    cutoff: float = field(metadata=EXACT)
+    low: float = field(metadata=EXACT)
+    high: float = field(metadata=EXACT)
+    confidence_level: float
+    direction: str
+    sensitivity: dict[str, float]
+    specificity: dict[str, float]
+    resamples: pd.DataFrame = field(repr=False)
+    n_infeasible: int = 0
+    note: str = ""
+    n_omitted: int = 0
+
+
+def bootstrap_cutoff(
+    y_true: Any,
+    y_score: Any,
+    criterion: Any = "youden",
+    *,
+    pos_label: Any = None,
+    direction: str = "higher",
+    n_resamples: int = 1000,
+    confidence_level: float = 0.95,
+    sample_weight: Any = None,
+    nan_policy: str = "raise",
+    random_state: Any = 0,
+    **params: Any,
+) -> BootstrapCutoff:
+    """Choose the cut-off again in bootstrap resamples, drawn within each class.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        Labels of two classes.
+    y_score : array-like of shape (n_samples,)
+        A marker, or a model's score on rows that it was not fitted to.
+    criterion : str or callable, default="youden"
+        As in `optimal_cutoff`.
+    pos_label : label, default=None
+        The diseased class. Needed unless the labels are booleans, {0, 1} or {-1, 1}.
+    direction : {"higher", "lower"}, default="higher"
+        Whether scores at or above, or at or below, the cut-off are positive.
+    n_resamples : int, default=1000
+        At most 1,000,000.
+    confidence_level : float, default=0.95
+        The level of the cut-off's interval.
+    sample_weight : array-like of shape (n_samples,), default=None
+        The whole number of subjects that each row stands for. Subjects are drawn,
+        not rows; there may be 20,000,000.
+    nan_policy : {"raise", "omit"}, default="raise"
+        "omit" drops the rows that lack a label, a score or a weight.
+    random_state : int, Generator, RandomState or None, default=0
+        Seeds the draws.
+    **params
+        The criterion's parameters.
+
+    Returns
+    -------
+    BootstrapCutoff
+        The cut-off's interval, and in-bag and out-of-bag sensitivity and specificity.
+
+    Warns
+    -----
+    UndefinedMetricWarning
+        If no cut-off meets the criterion in some resamples.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from skdtcomb.cutoffs import bootstrap_cutoff
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> result = bootstrap_cutoff(y, X[:, 0], pos_label=0)
+    >>> result.low <= result.cutoff <= result.high
+    True
+    >>> result.sensitivity["out_of_bag"] < result.sensitivity["in_bag"]
+    True
+    """
+    rule = Criterion(criterion, params)
+    # No "auto": a direction taken from all subjects would flatter those left out.
+    direction = check_option("direction", direction, SIGNS)
+    check_number("n_resamples", n_resamples, 2, _MAX_RESAMPLES, integer=True)
+    tail, sign = tail_probability(confidence_level), SIGNS[direction]
+    sample = check_sample(
+        y_true,
+        {"y_score": y_score},
+        pos_label,
+        sample_weight,
+        nan_policy,
+        frequencies=True,
+    )
+    counts, _ = sample.counts(direction)
+    _check_size(counts)
+    at, optimal = rule.solve(counts, sign)
+    best = int(optimal.argmax())
+    values = _resample(rule, counts, sign, n_resamples, make_rng(random_state))
+    resamples = pd.DataFrame(values.T, columns=_COLUMNS)
+    cutoffs = np.sort(values[0][~np.isnan(values[0])])
+    if not len(cutoffs):
+        raise InfeasibleCutoffError("No resample met the criterion. Lower its floor.")
+    beyond = int(tail * (len(cutoffs) - 1))
+    low, high = cutoffs[[beyond, -1 - beyond]].tolist()
+    n_infeasible, means = n_resamples - len(cutoffs), resamples.mean()
+
+    def summary(name: str) -> dict[str, float]:
+        bags = {bag: float(means[f"{bag}_{name}"]) for bag in ("in_bag", "out_of_bag")}
+        return {"apparent": getattr(at, name).item(best)} | bags
+
+    return BootstrapCutoff(
+        criterion=rule.name,
+        cutoff=sign * counts.cutoffs.item(best),
+        low=low,
+        high=high,
+        confidence_level=confidence_level,
+        direction=direction,
+        sensitivity=summary("sensitivity"),
+        specificity=summary("specificity"),
+        resamples=resamples,
+        n_infeasible=n_infeasible,
+        note=_note(n_infeasible, n_resamples, low == high),
+        n_omitted=sample.n_omitted,
+    )
+
+
+def _check_size(counts: Counts) -> None:
+    if min(counts.n_positive, counts.n_negative) < 2:
+        raise ValueError(
+            "A class has one subject, who would be in every resample, so the bootstrap "
+            "cannot show how the cut-off varies. Use optimal_cutoff."
+        )
+    if len(counts.cutoffs) == 1:
+        raise ValueError("Every subject has the same score, so no cut-off can vary.")
+    if (n := counts.n_positive + counts.n_negative) > _MAX_SUBJECTS:
+        raise ValueError(
+            f"There are {n:,.0f} subjects; at most {_MAX_SUBJECTS:,} are resampled. "
+            "Use optimal_cutoff, or a random part of them."
+        )
+
+
+def _resample(
+    rule: Criterion, counts: Counts, sign: int, n_resamples: int, rng: Random
+) -> Floats:
+    """Return a row for each of `_COLUMNS` and a column for each resample."""
+    n_cutoffs = len(counts.cutoffs)
+    # A subject is a cell of the table, cases first, so the order of rows is immaterial.
+    sizes = weight_at(np.stack([counts.tp, counts.fp])).astype(np.intp)
+    cells = np.repeat(np.arange(2 * n_cutoffs), sizes.ravel())
+    is_control, places = np.divmod(cells, n_cutoffs)
+    values = np.empty((len(_COLUMNS), n_resamples))
+    batch = max(_DRAWS_AT_ONCE // len(cells), 1)
+    for start in range(0, n_resamples, batch):
+        part = values[:, start : start + batch]
+        draws = stratified_draws(is_control, part.shape[1], rng)
+        weight = _count_in_rows(cells.take(draws), 2 * n_cutoffs)
+        weight = weight.reshape(-1, 2, n_cutoffs).swapaxes(0, 1)
+        tp, fp = weight[..., ::-1].cumsum(axis=-1)[..., ::-1].astype(float, order="C")
+        at = Candidates(Counts(counts.cutoffs, tp, fp), sign, rule.prevalence)
+        optimal = rule.optima(at, weight[0] + weight[1] > 0)
+        best = optimal.argmax(axis=1)
+        chosen = np.arange(len(best)), best
+        part[0] = sign * counts.cutoffs[best]
+        part[1], part[2] = tp[chosen] / at.n_positive, 1 - fp[chosen] / at.n_negative
+        left_out = _count_in_rows(draws, len(cells)) == 0
+        correct = (places >= best[:, None]) ^ (is_control == 1)
+        starts = [0, int(at.n_positive)]
+        hits = np.add.reduceat(left_out & correct, starts, axis=1, dtype=np.int32)
+        with np.errstate(invalid="ignore"):
+            part[3:] = (hits / np.add.reduceat(left_out, starts, 1, dtype=np.int32)).T
+        part[:, ~optimal[chosen]] = np.nan
+    return values
+
+
+def _count_in_rows(codes: Ints, n_codes: int) -> Ints:
+    offsets = n_codes * np.arange(len(codes))[:, None]
+    counted = np.bincount((codes + offsets).ravel(), minlength=n_codes * len(codes))
+    return counted.reshape(-1, n_codes)
+
+
+def _note(n_infeasible: int, n_resamples: int, is_point: bool) -> str:
+    if n_infeasible:
+        note = (
+            f"No cut-off met the criterion in {n_infeasible} of {n_resamples} "
+            "resamples. The summaries describe the rest, which flatters the marker."
+        )
+        warnings.warn(note, UndefinedMetricWarning, stacklevel=3)
+        return note
+    if is_point:
+        return (
+            "Nearly all resamples chose one value, as happens with few distinct "
+            "scores. That says nothing of the values between it and its neighbours."
+        )
+    return ""

@@ -1,0 +1,146 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+from scipy.stats.contingency import odds_ratio, relative_risk
+from sklearn.metrics import balanced_accuracy_score
+
+from skdtcomb.metrics import accuracy_table, net_benefit, youden_score
+from tests.samples import binormal
+
+
+def table_of(tp, fp, tn, fn, **settings):
+    weights = [tp, fp, tn, fn]
+    return accuracy_table([1, 0, 0, 1], [1, 1, 0, 0], sample_weight=weights, **settings)
+
+
+@pytest.mark.parametrize("cells", [(12, 5, 30, 7), (20, 0, 9, 0), (0, 3, 4, 6)])
+@pytest.mark.parametrize("interval", ["exact", "wilson", "jeffreys", "wald"])
+def test_proportions(cells, interval):
+    tp, fp, tn, fn = cells
+    table = table_of(*cells, interval=interval, confidence_level=0.9)
+    for name, (events, others) in {
+        "sensitivity": (tp, fn),
+        "specificity": (tn, fp),
+        "ppv": (tp, fp),
+        "npv": (tn, fn),
+        "accuracy": (tp + tn, fp + fn),
+        "false_negative_rate": (fn, tp),
+        "false_positive_rate": (fp, tn),
+        "false_discovery_rate": (fp, tp),
+        "false_omission_rate": (fn, tn),
+        "true_prevalence": (tp + fn, fp + tn),
+        "apparent_prevalence": (tp + fp, fn + tn),
+        "ruled_in": (tp + fp, fn + tn),
+        "ruled_out": (fn + tn, tp + fp),
+    }.items():
+        n = events + others
+        if interval == "jeffreys":
+            low, high = stats.beta(events + 0.5, others + 0.5).interval(0.9)
+            limits = low if events else 0, high if others else 1
+        elif interval == "wald":
+            half = stats.norm.ppf(0.95) * np.sqrt(events * others / n**3)
+            limits = np.clip([events / n - half, events / n + half], 0, 1)
+        else:
+            limits = stats.binomtest(events, n).proportion_ci(0.9, interval)
+        assert_allclose(
+            table.loc[name], [events / n, *limits], atol=1e-10, err_msg=name
+        )
+
+
+def test_ratios():
+    table = table_of(12, 5, 30, 7)
+    for name, ratio in [
+        ("positive_lr", relative_risk(12, 19, 5, 35)),
+        ("negative_lr", relative_risk(7, 19, 30, 35)),
+    ]:
+        assert_allclose(
+            table.loc[name], [ratio.relative_risk, *ratio.confidence_interval()]
+        )
+    odds = odds_ratio([[12, 7], [5, 30]], kind="sample")
+    assert_allclose(
+        table.loc["odds_ratio"], [odds.statistic, *odds.confidence_interval()]
+    )
+    assert len(table) == 18
+
+
+def test_undefined_measures_are_nan():
+    needed = "number_needed_to_diagnose"
+    assert_allclose(table_of(12, 8, 12, 8).loc[needed], [5, 1.62, np.inf], atol=0.005)
+    assert table_of(1, 2, 4, 2).loc[needed].isna().all()
+    assert table_of(5, 5, 0, 0).loc["npv"].isna().all()
+    assert_allclose(table_of(5, 0, 5, 1).loc["positive_lr"], [np.inf, np.nan, np.nan])
+
+
+def test_population_prevalence_equals_a_sample_that_has_it():
+    table, sample = table_of(40, 10, 40, 10, prevalence=0.1), table_of(40, 10, 40, 10)
+    assert_allclose(table.estimate, table_of(40, 90, 360, 10).estimate)
+    assert table.loc["sensitivity"].equals(sample.loc["sensitivity"])
+    rest = table.drop("true_prevalence")
+    assert ((rest.low < rest.estimate) & (rest.estimate < rest.high)).all()
+
+
+def test_intervals_at_a_population_prevalence_cover():
+    rng = np.random.default_rng(0)
+    truth = table_of(80, 270, 630, 20).estimate[["ppv", "npv", "accuracy", "ruled_in"]]
+    covered = []
+    for tp, fp in rng.binomial(80, [0.8, 0.3], (400, 2)):
+        table = table_of(tp, fp, 80 - fp, 80 - tp, prevalence=0.1).loc[truth.index]
+        covered.append((table.low <= truth) & (truth <= table.high))
+    assert_allclose(np.mean(covered, axis=0), 0.955, atol=0.03)
+
+
+def test_cutoffs_labels_and_booleans_agree():
+    y, score = binormal(50, decimals=1)
+    names = np.array(["well", "ill"])
+    expected, called = accuracy_table(y, score, score[0]), score >= score[0]
+    assert accuracy_table(y, -score, -score[0], direction="lower").equals(expected)
+    for predicted in (
+        called,
+        called.tolist(),
+        names[called * 1],
+        list(names[called * 1]),
+    ):
+        assert accuracy_table(names[y], predicted, pos_label="ill").equals(expected)
+        found = youden_score(names[y], predicted, pos_label="ill")
+        assert found == pytest.approx(expected.estimate["youden"])
+
+
+def test_youden_score_is_adjusted_balanced_accuracy():
+    y, score = binormal(50)
+    weights, names = np.exp(binormal(50, seed=1)[1]), np.array(["well", "ill"])
+    expected = balanced_accuracy_score(
+        y, score > 0, sample_weight=weights, adjusted=True
+    )
+    found = youden_score(names[y], names[(score > 0) * 1], sample_weight=weights)
+    assert found == pytest.approx(expected)
+
+
+def test_net_benefit():
+    y, score = binormal(200)
+    risk = stats.norm.cdf(score).round(2)
+    for row in net_benefit(y, risk).itertuples():
+        gain = np.where(y == 1, 1, -row.threshold / (1 - row.threshold))
+        expected = [(gain * (risk >= row.threshold)).mean(), gain.mean()]
+        assert_allclose([row.net_benefit, row.treat_all], expected, atol=1e-12)
+    reweighted = net_benefit(y, risk, sample_weight=np.where(y, 1, 6))
+    assert_allclose(net_benefit(y, risk, prevalence=0.1), reweighted, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: accuracy_table([0, 1], [0.2, 0.7]), "row 0 has 0.2.*pass a cutoff"),
+        (lambda: accuracy_table([0, 1], [0, 1], direction="lower"), "pass a cutoff"),
+        (lambda: accuracy_table([0, 1], [0, 1], np.nan), "cutoff must be"),
+        (lambda: youden_score(["a", "b"], ["a", "B"]), "row 1 has 'B'"),
+        (lambda: youden_score(["a", "b"], [0, 1]), "must be the labels 'a' or 'b'"),
+        (lambda: youden_score(["a", "b"], [True, False]), "Pass pos_label"),
+        (lambda: youden_score(["a", "b"], ["a", np.nan]), "missing value"),
+        (lambda: net_benefit([0, 1], [-1, 2]), "must hold probabilities"),
+        (lambda: net_benefit([0, 1], [0, 1], 1), r"in \[0, 1\)"),
+    ],
+)
+def test_refusals(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
