@@ -1,9 +1,10 @@
 """Logistic regression by Newton's method."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dposv, dsyevd
+from scipy.linalg.lapack import dpotrf, dpotrs, dsyevd
 
 from .arrays import Bools, Floats
 
@@ -15,21 +16,18 @@ _THINNING = 16
 
 
 class Step(NamedTuple):
-    """A change of the coefficients, that of each logit, and twice the expected gain."""
+    """Newton's step, and what it does."""
 
     coef: Floats
-    logit: Floats
-    gain: float
+    logit: Floats  # the change in each row
+    gain: float  # twice the expected fall of the objective
+    # A share t of the step adds t * penalty_slope + t² * penalty_bend to the penalty.
+    penalty_slope: float = 0.0
+    penalty_bend: float = 0.0
 
 
-class Model(Protocol):
-    """A logit that is linear in its coefficients, with a penalty on them."""
-
-    def step(self, coef: Floats, residual: Floats, curvature: Floats) -> Step:
-        """Return Newton's step, given the log-likelihood's derivatives in each row."""
-
-    def penalty(self, coef: Floats) -> float:
-        """Return the penalty that the last step was computed for."""
+# From the coefficients, and the log-likelihood's two derivatives in each row's logit.
+Stepper = Callable[[Floats, Floats, Floats], Step]
 
 
 def fit_logistic(X: Floats, positive: Bools, weights: Floats) -> tuple[Floats, float]:
@@ -39,29 +37,25 @@ def fit_logistic(X: Floats, positive: Bools, weights: Floats) -> tuple[Floats, f
     classes give large but finite slopes.
     """
     share = weights / weights.sum()
-    coef = null_coef(X.shape[1], positive, share)
+    classes = np.array([share @ positive, share @ ~positive])
+    coef = np.zeros(X.shape[1] + 1)
+    coef[0] = np.log(classes[0] / classes[1])
+    if not X.shape[1]:
+        return coef[1:], float(coef[0])
     logit = np.full(len(X), coef[0])
     thin = slice(None, None, _THINNING)
     if len(X) > 10_000 and _rarer_count(positive[thin]) > 30 * len(coef):
         slopes, intercept = fit_logistic(X[thin], positive[thin], weights[thin])
         pilot = X @ slopes + intercept
-        null_loss = _loss(np.array([-coef[0], coef[0]]), _totals(positive, share))[0]
+        null_loss = -classes @ np.log(classes)
         if _loss(np.where(positive, -pilot, pilot), share)[0] < null_loss:
             coef, logit = np.append(intercept, slopes), pilot
-    coef = newton(_Whitened(X, share), positive, share, coef, logit)
+    coef = newton(WhitenedDesign(X, share).step, positive, share, coef, logit)
     return coef[1:], float(coef[0])
 
 
-def null_coef(n_columns: int, positive: Bools, share: Floats) -> Floats:
-    """Return the intercept that fits the prevalence, followed by slopes of zero."""
-    cases, controls = _totals(positive, share)
-    coef = np.zeros(n_columns + 1)
-    coef[0] = np.log(cases / controls)
-    return coef
-
-
 def newton(
-    model: Model, positive: Bools, share: Floats, coef: Floats, logit: Floats
+    stepper: Stepper, positive: Bools, share: Floats, coef: Floats, logit: Floats
 ) -> Floats:
     """Minimise the mean loss plus the penalty, from `coef` and the logits it gives."""
     against = 1.0 - 2.0 * positive
@@ -70,27 +64,23 @@ def newton(
     for _ in range(_MAX_STEPS):
         hit = 1 / (1 + odds)
         miss = odds * hit
-        step, change, gain = model.step(coef, signed_share * miss, share * miss * hit)
-        if gain < 1e-13 * loss:
+        step = stepper(coef, signed_share * miss, share * miss * hit)
+        if step.gain < 1e-13 * loss:
             # A long step that gains nothing only pushes separated rows about.
-            return coef + step if np.abs(change).max() < 0.01 else coef
-        change *= against
-        ceiling = (loss + model.penalty(coef)) * (1 + 1e-14)
+            return coef + step.coef if np.abs(step.logit).max() < 0.01 else coef
+        change, length, ceiling = against * step.logit, 1.0, loss * (1 + 1e-14)
         for _ in range(100):
             loss, odds = _loss(moved := error + change, share)
-            if loss + model.penalty(coef + step) <= ceiling:
+            added = length * (step.penalty_slope + length * step.penalty_bend)
+            if loss + added <= ceiling:
                 break
-            step, change = step / 2, change / 2
+            change, length = change / 2, length / 2
         else:
             break
-        coef, error = coef + step, moved
+        coef, error = coef + length * step.coef, moved
         if loss < _SEPARATED:
             break
     return coef
-
-
-def _totals(positive: Bools, share: Floats) -> Floats:
-    return np.array([share @ positive, share @ ~positive])
 
 
 def _rarer_count(positive: Bools) -> int:
@@ -104,27 +94,33 @@ def _loss(error: Floats, share: Floats) -> tuple[float, Floats]:
     return float(share @ np.log1p(odds) + share @ (error - capped)), odds
 
 
-class _Whitened:
-    """Steps in an orthonormal basis, where units and collinearity do no harm."""
+class WhitenedDesign:
+    """An orthonormal basis of the intercept and X, where collinearity does no harm.
+
+    `design` has a row for each basis vector, and `to_coef` turns their coefficients
+    into the intercept and the slopes.
+    """
 
     def __init__(self, X: Floats, share: Floats) -> None:
         self.columns = X.T
         self._whiten(share)
 
     def step(self, coef: Floats, residual: Floats, curvature: Floats) -> Step:
+        """Return Newton's step without a penalty."""
+        factor = self.factor(curvature)
         gradient = self.design @ residual
-        factor, step, failed = dposv(_gram(self.design, curvature), gradient)
-        pivots = factor.diagonal().tolist()
-        if failed or min(pivots) < 1e-5 * max(pivots):
-            # The rows that shaped the basis, such as outliers, no longer matter.
-            total = curvature.sum()
-            self._whiten(curvature / total)
-            gradient = self.design @ residual
-            step = gradient / total
+        step, _ = dpotrs(factor, gradient)
         return Step(self.to_coef @ step, step @ self.design, step @ gradient)
 
-    def penalty(self, coef: Floats) -> float:
-        return 0.0
+    def factor(self, curvature: Floats) -> Floats:
+        """Return the Hessian's upper Cholesky factor, in a new basis if need be."""
+        factor, failed = dpotrf(_gram(self.design, curvature))
+        pivots = factor.diagonal().tolist()
+        if not failed and min(pivots) > 1e-5 * max(pivots):
+            return factor
+        # The rows that shaped the basis, such as outliers, no longer matter.
+        self._whiten(curvature / curvature.sum())
+        return np.eye(len(self.design)) * np.sqrt(curvature.sum())
 
     def _whiten(self, share: Floats) -> None:
         # Subtracting one row first makes constant columns exactly zero.
