@@ -1,0 +1,1 @@
+"""Search for the linear score with the best AUC or operating point."""

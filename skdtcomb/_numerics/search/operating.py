@@ -1,0 +1,269 @@
+"""The exact search for the best operating point over the scores of two features.
+
+Along a side, a rule is a point (position, threshold) and a row is a line. The plane
+is cut into cells. Lines that pass above a cell become counts and lines below it are
+dropped, so cells are cheap once they are small. Calling every line that enters a
+cell correctly bounds the rules in it. Cells that can still win are halved until they
+hold few lines, and a best threshold then lies on one of their positive lines.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats
+from ..jit import jit, jit_inner, jit_sums
+from .plane import RESOLUTION, TIE, Optimum, Plane, middle_of_widest
+
+_FEW_LINES = 24
+_SAMPLE = 32
+_MAX_DEPTH = 400
+_MAX_STRETCHES = 256
+# Lines visited before returning to Python, which can then act on Ctrl-C.
+_WORK_PER_CALL = 20_000_000
+
+# A cell is a trapezoid. TP and FP count the lines above it, and its own lines are
+# among the first COUNT.
+_START, _END, _LOW_START, _LOW_END, _HIGH_START, _HIGH_END = range(6)
+_TP, _FP, _COUNT, _DEPTH, _BOUND, _PROMISE = range(6, 12)
+
+
+class Goal(NamedTuple):
+    """Maximise ``per_tp * TP - per_fp * FP`` within limits; both are rates."""
+
+    per_tp: float
+    per_fp: float
+    min_tp: float
+    max_fp: float
+
+
+def search_operating_point(plane: Plane, floor: float, goal: Goal) -> Optimum | None:
+    """Return the position that serves the goal best, or None if below `floor`."""
+    lines = np.empty((3, len(plane.weights)))
+    cells = np.empty((_MAX_DEPTH + 3, _PROMISE + 1))
+    found = np.empty((_MAX_STRETCHES, 2))
+    n1, n0 = plane.n_positive, plane.n_negative
+    # The kernels work in counts, which stay exact.
+    limits = goal.per_tp / n1, goal.per_fp / n0, goal.min_tp * n1, goal.max_fp * n0, n1, n0
+    best = floor
+    stretches: list[tuple[float, float]] = []
+    # The side that separates the class means most sets a high bar for the others.
+    contrast = (plane.corners @ np.where(plane.weights > 0, plane.weights / n1, plane.weights / n0)).tolist()
+    for side in sorted(range(4), key=lambda k: -contrast[k] - contrast[(k + 1) % 4]):
+        lines[:2], lines[2] = plane.side(side), plane.weights
+        n_cells = -1
+        while n_cells:
+            n_cells, value, count = _advance(lines, cells, n_cells, limits, best, found)
+            if value > best:
+                best, stretches = value, []
+            stretches += [(side + a, side + b) for a, b in found[:count].tolist()]
+    return Optimum(middle_of_widest(stretches), 0.0) if stretches else None
+
+
+@jit_inner
+def _value(tp: float, fp: float, goal: Goal) -> float:
+    feasible = tp >= goal[2] and fp <= goal[3]
+    return goal[0] * tp - goal[1] * fp if feasible else -np.inf
+
+
+@jit_inner
+def _clip(value: float, low: float, high: float) -> float:
+    return low if value < low else high if value > high else value
+
+
+@jit_inner
+def _whole_side(lines: Floats, cells: Floats) -> None:
+    for field in range(cells.shape[1]):
+        cells[0, field] = 0.0
+    cells[0, _END], cells[0, _COUNT], cells[0, _BOUND] = 1.0, lines.shape[1], np.inf
+    for end in range(2):
+        low, high = np.inf, -np.inf
+        for i in range(lines.shape[1]):
+            low = lines[end, i] if lines[end, i] < low else low
+            high = lines[end, i] if lines[end, i] > high else high
+        cells[0, _LOW_START + end], cells[0, _HIGH_START + end] = low, high
+
+
+@jit_sums
+def _assess(lines: Floats, cells: Floats, cell: int, goal: Goal) -> None:
+    """Bound a cell, and guess its typical value to order the search."""
+    a, b = cells[cell, _START], cells[cell, _END]
+    low_a, low_b = cells[cell, _LOW_START], cells[cell, _LOW_END]
+    high_a, high_b = cells[cell, _HIGH_START], cells[cell, _HIGH_END]
+    most_tp = least_tp = most_fp = least_fp = 0.0
+    for i in range(int(cells[cell, _COUNT])):
+        at_a = (1 - a) * lines[0, i] + a * lines[1, i]
+        at_b = (1 - b) * lines[0, i] + b * lines[1, i]
+        tp = lines[2, i] if lines[2, i] > 0 else 0.0
+        fp = tp - lines[2, i]
+        above = (at_a > high_a) & (at_b > high_b)
+        reaches = (at_a >= low_a) | (at_b >= low_b)
+        most_tp += tp if reaches else 0.0
+        most_fp += fp if reaches else 0.0
+        least_tp += tp if above else 0.0
+        least_fp += fp if above else 0.0
+    tp, fp = cells[cell, _TP], cells[cell, _FP]
+    cells[cell, _BOUND] = _value(tp + most_tp, fp + least_fp, goal)
+    tp, fp = tp + (most_tp + least_tp) / 2, fp + (most_fp + least_fp) / 2
+    excess = _clip((goal[2] - tp) / goal[4], 0.0, 1.0) + _clip((fp - goal[3]) / goal[5], 0.0, 1.0)
+    cells[cell, _PROMISE] = goal[0] * tp - goal[1] * fp - 4 * excess
+
+
+@jit_inner
+def _gather(lines: Floats, cells: Floats, cell: int) -> tuple[int, bool]:
+    """Move a cell's lines to the front, and say whether any is positive."""
+    a, b = cells[cell, _START], cells[cell, _END]
+    low_a, low_b = cells[cell, _LOW_START], cells[cell, _LOW_END]
+    high_a, high_b = cells[cell, _HIGH_START], cells[cell, _HIGH_END]
+    count, net, total, any_positive = 0, 0.0, 0.0, False
+    for i in range(int(cells[cell, _COUNT])):
+        p, q, weight = lines[0, i], lines[1, i], lines[2, i]
+        at_a, at_b = (1 - a) * p + a * q, (1 - b) * p + b * q
+        above = (at_a > high_a) & (at_b > high_b)
+        inside = ((at_a >= low_a) | (at_b >= low_b)) != above
+        net += weight * above
+        total += abs(weight) * above
+        any_positive |= inside & (weight > 0)
+        front = np.uint64(count)
+        lines[0, i], lines[1, i] = lines[0, front], lines[1, front]
+        lines[2, i] = lines[2, front]
+        lines[0, front], lines[1, front], lines[2, front] = p, q, weight
+        count += inside
+    cells[cell, _TP] += (total + net) / 2
+    cells[cell, _FP] += (total - net) / 2
+    cells[cell, _COUNT] = count
+    return count, any_positive
+
+
+@jit_inner
+def _halve(lines: Floats, cells: Floats, cell: int) -> bool:
+    """Replace a cell by two, cut whichever way puts fewer sampled lines in both.
+
+    Return False if it is a sliver that would have to be cut narrower still.
+    """
+    a, b = cells[cell, _START], cells[cell, _END]
+    low_a, low_b = cells[cell, _LOW_START], cells[cell, _LOW_END]
+    high_a, high_b = cells[cell, _HIGH_START], cells[cell, _HIGH_END]
+    count = int(cells[cell, _COUNT])
+    stride = count // _SAMPLE + 1
+    cut_a = cut_b = sampled = 0.0
+    for i in range(0, count, stride):
+        cut_a += _clip((1 - a) * lines[0, i] + a * lines[1, i], low_a, high_a) - low_a
+        cut_b += _clip((1 - b) * lines[0, i] + b * lines[1, i], low_b, high_b) - low_b
+        sampled += 1
+    cut_a, cut_b = low_a + cut_a / sampled, low_b + cut_b / sampled
+    low, high = (low_a + low_b) / 2, (high_a + high_b) / 2
+    in_both_layers = in_both_columns = 0
+    for i in range(0, count, stride):
+        at_a = (1 - a) * lines[0, i] + a * lines[1, i]
+        at_b = (1 - b) * lines[0, i] + b * lines[1, i]
+        in_both_layers += (at_a - cut_a) * (at_b - cut_b) <= 0
+        in_both_columns += (low <= (at_a + at_b) / 2) & ((at_a + at_b) / 2 <= high)
+    cells[cell, _DEPTH] += 1
+    for field in range(cells.shape[1]):
+        cells[cell + 1, field] = cells[cell, field]
+    if in_both_layers < in_both_columns:
+        cells[cell, _HIGH_START] = cells[cell + 1, _LOW_START] = cut_a
+        cells[cell, _HIGH_END] = cells[cell + 1, _LOW_END] = cut_b
+        return True
+    cells[cell, _END] = cells[cell + 1, _START] = (a + b) / 2
+    cells[cell, _LOW_END] = cells[cell + 1, _LOW_START] = low
+    cells[cell, _HIGH_END] = cells[cell + 1, _HIGH_START] = high
+    return b - a > RESOLUTION
+
+
+@jit_inner
+def _walk(
+    lines: Floats,
+    cells: Floats,
+    cell: int,
+    goal: Goal,
+    best: float,
+    found: Floats,
+    n_found: int,
+    events: Floats,
+) -> tuple[float, int]:
+    """Follow each positive line through a cell, with the threshold on that line."""
+    a, b = cells[cell, _START], cells[cell, _END]
+    count = int(cells[cell, _COUNT])
+    for i in range(count):
+        if lines[2, i] < 0:
+            continue
+        p, q = lines[0, i], lines[1, i]
+        enter, leave = a, b
+        for edge in range(2):
+            inward = 1.0 - 2 * edge
+            at_a = inward * ((1 - a) * p + a * q - cells[cell, _LOW_START + 2 * edge])
+            at_b = inward * ((1 - b) * p + b * q - cells[cell, _LOW_END + 2 * edge])
+            if at_a < 0 or at_b < 0:
+                place = a + (b - a) * at_a / (at_a - at_b)
+                enter = _clip(place, enter, b) if at_a < 0 else enter
+                leave = _clip(place, a, leave) if at_b < 0 else leave
+        tp, fp = cells[cell, _TP], cells[cell, _FP]
+        n_events, gained_tp, shed_fp = 0, 0.0, 0.0
+        for j in range(count):
+            lead_p, lead_q, weight = lines[0, j] - p, lines[1, j] - q, lines[2, j]
+            first = (1 - enter) * lead_p + enter * lead_q >= 0
+            last = (1 - leave) * lead_p + leave * lead_q >= 0
+            positive = weight * (weight > 0)
+            tp += positive * first
+            fp += (positive - weight) * first
+            gained_tp += positive * (last > first)
+            shed_fp += (positive - weight) * (first > last)
+            events[n_events, 0] = lead_p / (lead_p - lead_q)
+            events[n_events, 1] = positive * (last - first)
+            events[n_events, 2] = (positive - weight) * (last - first)
+            n_events += first != last
+        if _value(tp + gained_tp, fp - shed_fp, goal) < best - TIE:
+            continue
+        while enter < leave:
+            place, nearest = leave, -1
+            for k in range(n_events):
+                if events[k, 0] < place:
+                    place, nearest = events[k, 0], k
+            value = _value(tp, fp, goal)
+            if place > enter and value >= best - TIE and value > -np.inf:
+                if value > best + TIE:
+                    best, n_found = value, 0
+                if n_found < len(found):
+                    found[n_found, 0], found[n_found, 1] = enter, place
+                    n_found += 1
+            enter = place if place > enter else enter
+            if nearest >= 0:
+                tp, fp = tp + events[nearest, 1], fp + events[nearest, 2]
+                events[nearest, 0] = np.inf
+    return best, n_found
+
+
+@jit
+def _advance(
+    lines: Floats, cells: Floats, n_cells: int, goal: Goal, best: float, found: Floats
+) -> tuple[int, float, int]:
+    """Work on a stack of cells for a while, starting one if `n_cells` is negative.
+
+    Return the cells left, the best value, and how many stretches `found` now holds.
+    """
+    if n_cells < 0:
+        _whole_side(lines, cells)
+        n_cells = 1
+    events = np.empty((lines.shape[1] + 1, 3))
+    work = n_found = np.int64(0)
+    while n_cells and work < _WORK_PER_CALL and n_found < len(found) // 2:
+        n_cells = cell = n_cells - 1
+        if cells[cell, _BOUND] < best - TIE:
+            continue
+        work += int(cells[cell, _COUNT]) + 100
+        count, any_positive = _gather(lines, cells, cell)
+        if not any_positive:
+            continue
+        if count <= _FEW_LINES or cells[cell, _DEPTH] >= _MAX_DEPTH:
+            best, n_found = _walk(lines, cells, cell, goal, best, found, n_found, events)
+        elif _halve(lines, cells, cell):
+            for half in range(cell, cell + 2):
+                _assess(lines, cells, half, goal)
+            if cells[cell, _PROMISE] > cells[cell + 1, _PROMISE]:
+                for field in range(cells.shape[1]):
+                    held = cells[cell, field]
+                    cells[cell, field], cells[cell + 1, field] = cells[cell + 1, field], held
+            n_cells += 2
+    return n_cells, best, n_found
