@@ -63,7 +63,7 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         linked = self._linked_score(X)
         # The side comes from the score, so rounding in the link cannot flip a call.
-        distance = np.maximum(np.abs(linked - self._link(self.threshold_)), _TINY)
+        distance = np.maximum(self._distance(linked), _TINY)
         return np.where(self._is_second_class(linked), distance, -distance)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -86,6 +86,9 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
     def _linked_score(self, X: Any) -> Floats:
         """Check X and score it on the linked scale."""
         raise NotImplementedError
+
+    def _distance(self, linked: Floats) -> Floats:
+        return np.abs(linked - self._link(self.threshold_))
 
     def _link(self, score: float) -> float:
         return score

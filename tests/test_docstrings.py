@@ -1,4 +1,4 @@
-"""Every public name has a numpydoc docstring that matches it, and an example that runs."""
+"""Every public name has a numpydoc docstring that matches it, and a working example."""
 
 import doctest
 import importlib
@@ -6,7 +6,6 @@ import inspect
 import pkgutil
 
 import pytest
-from numpydoc.docscrape import NumpyDocString
 
 import skdtcomb
 
@@ -54,11 +53,12 @@ def test_example_runs(item, tmp_path, monkeypatch):
 
 @each_object
 def test_documented_parameters_match_the_signature(item):
+    docscrape = pytest.importorskip("numpydoc.docscrape")
     members = [item]
     if inspect.isclass(item):
         members = own_methods(item) + ([] if issubclass(item, Exception) else members)
     for member in members:
-        sections = NumpyDocString(inspect.getdoc(member))
+        sections = docscrape.NumpyDocString(inspect.getdoc(member))
         listed = sections["Parameters"] or sections["Attributes"]
         documented = [n.strip("* ") for entry in listed for n in entry.name.split(",")]
         actual = [

@@ -120,3 +120,9 @@ class ScoringCombiner(LinearCombiner):
                     "pass standardize='zscore'."
                 )
         self._set_weights(self.points_)
+        size = np.abs(self.points_) @ np.abs(markers).max(axis=0)
+        self._decimals = 13 - int(np.ceil(np.log10(size or 1)))
+
+    def _score(self, markers: Floats) -> Floats:
+        # Sums that tie on paper must tie here, or the cut-off could fall between them.
+        return super()._score(markers).round(self._decimals)

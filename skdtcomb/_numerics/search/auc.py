@@ -128,7 +128,9 @@ class _Search:
         rows = (*self.plane.side(side), self.plane.weights, self.ranks)
         count = 0
         for first, last, sign in ((start, end, 1.0), (end, start, -1.0)):
-            count = _list_gains(first.order, last.order, *rows, sign, *self.crossings, count)
+            count = _list_gains(
+                first.order, last.order, *rows, sign, *self.crossings, count
+            )
             if count < 0:  # uneven weights hid how many there are
                 return False
         places, changes = self.crossings[:, :count]
@@ -264,7 +266,9 @@ def _keep_contenders(
     for k in range(count):
         place = places[k] if places[k] > start else start
         place = places[k] = place if place < end else end
-        sums[np.uint64((place - start) * per_unit), np.uint64(changes[k] < 0)] += changes[k]
+        sums[np.uint64((place - start) * per_unit), np.uint64(changes[k] < 0)] += (
+            changes[k]
+        )
     running = value
     for bucket in range(n_buckets):
         running += sums[bucket, 0] + sums[bucket, 1]

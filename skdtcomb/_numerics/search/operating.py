@@ -44,11 +44,21 @@ def search_operating_point(plane: Plane, floor: float, goal: Goal) -> Optimum | 
     found = np.empty((_MAX_STRETCHES, 2))
     n1, n0 = plane.n_positive, plane.n_negative
     # The kernels work in counts, which stay exact.
-    limits = goal.per_tp / n1, goal.per_fp / n0, goal.min_tp * n1, goal.max_fp * n0, n1, n0
+    limits = (
+        goal.per_tp / n1,
+        goal.per_fp / n0,
+        goal.min_tp * n1,
+        goal.max_fp * n0,
+        n1,
+        n0,
+    )
     best = floor
     stretches: list[tuple[float, float]] = []
     # The side that separates the class means most sets a high bar for the others.
-    contrast = (plane.corners @ np.where(plane.weights > 0, plane.weights / n1, plane.weights / n0)).tolist()
+    contrast = (
+        plane.corners
+        @ np.where(plane.weights > 0, plane.weights / n1, plane.weights / n0)
+    ).tolist()
     for side in sorted(range(4), key=lambda k: -contrast[k] - contrast[(k + 1) % 4]):
         lines[:2], lines[2] = plane.side(side), plane.weights
         n_cells = -1
@@ -105,7 +115,9 @@ def _assess(lines: Floats, cells: Floats, cell: int, goal: Goal) -> None:
     tp, fp = cells[cell, _TP], cells[cell, _FP]
     cells[cell, _BOUND] = _value(tp + most_tp, fp + least_fp, goal)
     tp, fp = tp + (most_tp + least_tp) / 2, fp + (most_fp + least_fp) / 2
-    excess = _clip((goal[2] - tp) / goal[4], 0.0, 1.0) + _clip((fp - goal[3]) / goal[5], 0.0, 1.0)
+    excess = _clip((goal[2] - tp) / goal[4], 0.0, 1.0) + _clip(
+        (fp - goal[3]) / goal[5], 0.0, 1.0
+    )
     cells[cell, _PROMISE] = goal[0] * tp - goal[1] * fp - 4 * excess
 
 
@@ -257,13 +269,18 @@ def _advance(
         if not any_positive:
             continue
         if count <= _FEW_LINES or cells[cell, _DEPTH] >= _MAX_DEPTH:
-            best, n_found = _walk(lines, cells, cell, goal, best, found, n_found, events)
+            best, n_found = _walk(
+                lines, cells, cell, goal, best, found, n_found, events
+            )
         elif _halve(lines, cells, cell):
             for half in range(cell, cell + 2):
                 _assess(lines, cells, half, goal)
             if cells[cell, _PROMISE] > cells[cell + 1, _PROMISE]:
                 for field in range(cells.shape[1]):
                     held = cells[cell, field]
-                    cells[cell, field], cells[cell + 1, field] = cells[cell + 1, field], held
+                    cells[cell, field], cells[cell + 1, field] = (
+                        cells[cell + 1, field],
+                        held,
+                    )
             n_cells += 2
     return n_cells, best, n_found

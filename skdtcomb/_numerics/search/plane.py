@@ -22,7 +22,7 @@ RESOLUTION = 1e-11
 TIE = 1e-12
 
 _ROUNDING = 8 * np.finfo(np.float64).eps
-_CORNERS = np.array([[1.0, 0.0], [0.0, 1.0], [-1.0, 0.0], [0.0, -1.0], [1.0, 0.0]])
+_CORNERS = np.array([[1.0, 0.0], [0.0, 1.0], [-1.0, 0.0], [0.0, -1.0]])
 
 
 class Feature(NamedTuple):
@@ -58,8 +58,9 @@ class Optimum(NamedTuple):
 
     def weights(self) -> Floats:
         """Return the weights on u and v."""
-        side, along = divmod(self.position % 4, 1)
-        return (1 - along) * _CORNERS[int(side)] + along * _CORNERS[int(side) + 1]
+        side, along = divmod(self.position, 1)
+        start, end = _CORNERS[int(side) % 4], _CORNERS[int(side + 1) % 4]
+        return (1 - along) * start + along * end
 
 
 def make_plane(u: Feature, v: Feature, weights: Floats) -> Plane:
@@ -108,7 +109,9 @@ def _merge(
 
 
 @jit
-def _fill_corners(rows: Floats, count: int, u_size: float, v_size: float) -> tuple[float, float]:
+def _fill_corners(
+    rows: Floats, count: int, u_size: float, v_size: float
+) -> tuple[float, float]:
     """Move each row against its class, and return the weight of each class."""
     n_positive = n_negative = 0.0
     for i in range(count):

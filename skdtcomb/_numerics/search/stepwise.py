@@ -1,0 +1,223 @@
+"""The best linear score of any number of features, from searches over two.
+
+For two features the result is exact. Beyond that the problem is NP-hard, and the
+result is a local optimum: the best pair, extended greedily, then refined.
+"""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from ..linear import linear_score
+from ..logistic import fit_logistic
+from ..moments import weighted_quantiles
+from .objective import Objective
+from .plane import TIE, Feature, make_plane
+
+_MAX_SWEEPS = 10
+# A sweep that gains less than this ends the refinement.
+_SMALL_GAIN = 1e-4
+_RANDOM_DIRECTIONS = 12
+_LEVELS = np.array([0, 0.005, 0.05, 0.25, 0.5, 0.75, 0.95, 0.995, 1])
+
+
+class Step(NamedTuple):
+    """The feature that entered, if any, and the objective after that."""
+
+    stage: str
+    feature: int | None
+    value: float
+
+
+class Solution(NamedTuple):
+    """Weights on the features, the proven gap or NaN, and the way there."""
+
+    weights: Floats
+    gap: float
+    path: list[Step]
+
+
+class _Score(NamedTuple):
+    weights: Floats
+    value: float
+    gap: float = 0.0
+
+
+def search_weights(
+    X: Floats,
+    offsets: Floats,
+    positive: Bools,
+    weights: Floats,
+    objective: Objective,
+    *,
+    max_features: int | None = None,
+    sparse: bool = False,
+) -> Solution:
+    """Return weights whose score rises with disease; the largest, scaled, is 1 or -1.
+
+    `offsets` were subtracted from the columns earlier, and tell their rounding error.
+    With `sparse`, the second feature too enters only if it helps.
+    """
+    search = _Search(X, offsets, positive, weights, objective)
+    n_features = len(search.features)
+    if n_features == 0:
+        return Solution(np.zeros(X.shape[1]), 0.0, [])
+    limit = min(n_features, max_features or n_features)
+    scores = search.forward(limit, sparse)
+    path = search.steps("forward", scores)
+    best = scores[-1]
+    if min(limit, n_features) > 2:
+        refined = search.refine_from_both_starts(best, limit)
+        if refined.value > best.value + TIE:
+            path += search.steps("refinement", [refined], best)
+        best = refined._replace(gap=np.nan)
+    raw = np.zeros(X.shape[1])
+    scaled = best.weights / search.scale
+    raw[search.columns] = scaled / np.abs(scaled[np.abs(best.weights).argmax()])
+    return Solution(raw, best.gap, path)
+
+
+class _Search:
+    def __init__(
+        self,
+        X: Floats,
+        offsets: Floats,
+        positive: Bools,
+        weights: Floats,
+        objective: Objective,
+    ) -> None:
+        self.positive, self.objective = positive, objective
+        self.weights, self.signed = weights, np.where(positive, weights, -weights)
+        self.unequal_weights = None if np.ptp(weights) == 0 else weights
+        # An outlier inflates the SD, and would squeeze all crossings into one corner.
+        quantiles = np.array([weighted_quantiles(x, weights, _LEVELS) for x in X.T])
+        ranges = quantiles[:, 5:] - quantiles[:, 3::-1]
+        self.columns = np.flatnonzero(ranges[:, -1] > 0)
+        median, ranges = quantiles[self.columns, 4], ranges[self.columns]
+        self.scale = np.where(ranges > 0, ranges, np.inf).min(axis=1)
+        self.scaled = np.asfortranarray((X[:, self.columns] - median) / self.scale)
+        self.magnitudes = 1 + (np.abs(median) + offsets[self.columns]) / self.scale
+        self.features = list(map(Feature, self.scaled.T, self.magnitudes.tolist()))
+        self.units = np.eye(len(self.columns))
+
+    def forward(self, limit: int, sparse: bool) -> list[_Score]:
+        """Return the score after each feature has entered."""
+        singles = [
+            max(self._rate(unit), self._rate(-unit), key=_value) for unit in self.units
+        ]
+        ranked = sorted(range(len(singles)), key=lambda j: -round(singles[j].value, 11))
+        single = singles[ranked[0]]
+        if limit == 1:
+            return [single]
+        pair, gap = None, 0.0
+        for first, second in combinations(ranked, 2):
+            # With a bar, most pairs stop early. The first has none, to prove its gap.
+            bar = -np.inf if pair is None else pair.value + 2 * TIE
+            found = self._turn(self.units[first], self.features[first], second, bar)
+            if found is not None and found.value >= bar:
+                pair, stronger, gap = found, singles[first], max(gap, found.gap)
+            if self._is_perfect(pair):
+                break
+        if pair is None or pair.value < single.value + (TIE if sparse else -TIE):
+            return [single._replace(gap=gap)]
+        scores = [stronger, pair]
+        while len(scores) < limit and (extended := self._extend(scores[-1], ranked)):
+            scores.append(extended)
+        return scores
+
+    def _extend(self, score: _Score, ranked: list[int]) -> _Score | None:
+        best, feature = score, self._feature(score.weights)
+        for j in ranked:
+            if not score.weights[j] and not self._is_perfect(best):
+                bar = best.value + 2 * TIE
+                found = self._turn(score.weights, feature, j, bar)
+                best = found if found is not None and found.value >= bar else best
+        return None if best is score else best
+
+    def refine_from_both_starts(self, greedy: _Score, limit: int) -> _Score:
+        """Refine the greedy score and the logistic one; ties go to the sparser."""
+        best = self._refine(greedy, limit)
+        if self._is_perfect(best):
+            return best
+        used = slice(None) if limit == len(self.units) else best.weights != 0
+        slopes = np.zeros(len(self.units))
+        slopes[used], _ = fit_logistic(
+            self.scaled[:, used], self.positive, self.weights
+        )
+        if not slopes.any():
+            return best
+        rival = self._refine(self._rate(slopes), limit)
+        return rival if rival.value > best.value + TIE else best
+
+    def _refine(self, score: _Score, limit: int) -> _Score:
+        """Search along each feature and along random directions, while that pays."""
+        rng = np.random.default_rng(0)
+        for _ in range(_MAX_SWEEPS):
+            before = score.value
+            feature = self._feature(score.weights)
+            randoms = rng.normal(size=(_RANDOM_DIRECTIONS, len(self.units)))
+            for direction in [*range(len(self.units)), *randoms]:
+                used = score.weights != 0
+                enters = isinstance(direction, int) and not used[direction]
+                if enters and (used.sum() == limit or self._is_perfect(score)):
+                    continue
+                if not isinstance(direction, int):
+                    direction = direction * used
+                # A move at equal value is kept: it centres the score on its plateau.
+                bar = score.value + (2 * TIE if enters else -TIE / 2)
+                found = self._turn(score.weights, feature, direction, bar)
+                if found is not None and found.value >= bar:
+                    score, feature = found, self._feature(found.weights)
+            if score.value < before + _SMALL_GAIN:
+                break
+        return score
+
+    def _turn(
+        self, weights: Floats, feature: Feature, toward: int | Floats, bar: float
+    ) -> _Score | None:
+        """Return the best mix of a score with a feature or another score."""
+        if isinstance(toward, int):
+            other_weights, other = self.units[toward], self.features[toward]
+        else:
+            other_weights = toward / np.linalg.norm(toward)
+            other = self._feature(other_weights)
+        optimum = self.objective.search(make_plane(feature, other, self.signed), bar)
+        if optimum is None:
+            return None
+        own, added = optimum.weights()
+        mixed = own * weights + added * other_weights
+        return self._rate(mixed, optimum.gap) if mixed.any() else None
+
+    def _feature(self, weights: Floats) -> Feature:
+        magnitude = float(np.abs(weights) @ self.magnitudes)
+        return Feature(linear_score(self.scaled, weights), magnitude)
+
+    def _rate(self, weights: Floats, gap: float = 0.0) -> _Score:
+        weights = weights / np.linalg.norm(weights)
+        score = linear_score(self.scaled, weights)
+        value = self.objective.value(score, self.positive, self.unequal_weights)
+        return _Score(weights, value, gap)
+
+    def _is_perfect(self, score: _Score | None) -> bool:
+        return score is not None and self.objective.reported(score.value) >= 1 - TIE
+
+    def steps(
+        self, stage: str, scores: list[_Score], previous: _Score | None = None
+    ) -> list[Step]:
+        """Describe each score by the features that the one before it lacks."""
+        steps = []
+        for score in scores:
+            new = score.weights != 0
+            if previous is not None:
+                new &= previous.weights == 0
+            entered: Ints = self.columns[new]
+            value = self.objective.reported(score.value)
+            steps += [Step(stage, j, value) for j in entered.tolist() or [None]]
+            previous = score
+        return steps
+
+
+def _value(score: _Score) -> float:
+    return score.value

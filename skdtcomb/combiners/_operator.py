@@ -1,0 +1,225 @@
+"""Scores made by arithmetic on the markers."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Tags
+
+from .._inputs import check_number, check_option, marker_names
+from .._numerics.arrays import Bools, Floats
+from .._numerics.counts import count_table
+from .._numerics.operators import EPSILON, OPERATORS, TRANSFORMS, operate
+from .._public import public
+from ._base import BaseCombiner
+
+_POWERED = ("add", "subtract")
+_BASES = {"baseinexp": 0, "expinbase": 1}
+_NOT_NEGATIVE = ("kulczynski_d", "taneja", "kumar-johnson")
+# Subtracting the threshold would tie the small scores of a range wider than this.
+_WIDE_RANGE = 1e12
+
+
+@public("skdtcomb")
+class OperatorCombiner(BaseCombiner):
+    """A sum, product, ratio or power of the markers, or their distance to the origin.
+
+    Markers are standardised, then transformed, then combined. Whether the score rises
+    or falls with disease is learnt from the training AUC. Scores beyond 1e300, or
+    nearer to 0 than 1e-300, continue on a logarithmic scale, so they still rank.
+
+    Parameters
+    ----------
+    operator : str, default="add"
+        "add" is x₁^k + x₂^k + ..., and "subtract" x₁^k - x₂^k - ...; "multiply" is
+        x₁ x₂ ..., and "divide" x₁ / (x₂ ...). For two markers only, "baseinexp" is
+        x₁^x₂ and "expinbase" x₂^x₁. The distances are "euclidean", "manhattan",
+        "chebyshev", "lorentzian", "avg", "kulczynski_d", "taneja" and "kumar-johnson".
+    marker_transform : {"log", "exp", "sin", "cos"}, default=None
+        Applied to every marker.
+    power : float, default=None
+        The power k of "add" and "subtract". None takes the best training AUC over
+        -3, -2.9, ..., 3, among the powers that are defined for all training rows.
+    standardize : str, default=None
+        A `MarkerScaler` method, learnt on the training rows.
+    cutoff : str, callable or float, default="youden"
+        A criterion of `cutoffs.optimal_cutoff`, or a fixed score.
+    cutoff_params : dict, default=None
+        Parameters of the criterion.
+    pos_label : label, default=None
+        The diseased class. None means ``classes_[1]``.
+
+    Attributes
+    ----------
+    power_ : float
+        The power in use; 1 for the other operators.
+    objective_ : float
+        The training AUC.
+    optimality_gap_ : float
+        NaN: nothing is proven about the powers between those tried.
+    log_distance_ : bool
+        Whether `decision_function` measures on a logarithmic scale. It does when the
+        training scores span more than twelve orders of magnitude.
+    direction_ : {"higher", "lower"}
+        The side of `threshold_` that is positive.
+    threshold_ : float
+        The cut-off on the score.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from skdtcomb import OperatorCombiner
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> OperatorCombiner("multiply", pos_label=0).fit(X[:, :2], y).formula()
+    '0 if x0 * x1 >= 280.63 else 1'
+    """
+
+    def __init__(
+        self,
+        operator: str = "add",
+        marker_transform: str | None = None,
+        power: float | None = None,
+        *,
+        standardize: str | None = None,
+        cutoff: Any = "youden",
+        cutoff_params: dict[str, Any] | None = None,
+        pos_label: Any = None,
+    ) -> None:
+        self.operator = operator
+        self.marker_transform = marker_transform
+        self.power = power
+        super().__init__(
+            standardize=standardize,
+            cutoff=cutoff,
+            cutoff_params=cutoff_params,
+            pos_label=pos_label,
+        )
+
+    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
+        self._operator = check_option("operator", self.operator, OPERATORS)
+        transform = self.marker_transform or "none"
+        transform = check_option("marker_transform", transform, ["none", *TRANSFORMS])
+        self._transform = None if transform == "none" else transform
+        if self._operator in _BASES and markers.shape[1] != 2:
+            raise ValueError(
+                f"{self._operator} is defined for two markers, but X has "
+                f"{markers.shape[1]} feature(s). Select two, or use another operator."
+            )
+        unequal = None if np.ptp(weights) == 0 else weights
+        self.objective_, self.optimality_gap_ = 0.0, np.nan
+        for power in self._powers(markers):
+            score = operate(self._operator, markers, self._transform, power)
+            auc = count_table(score, positive, unequal).auc()
+            if max(auc, 1 - auc) > self.objective_ + 1e-12:
+                self.power_, self.objective_, best = power, max(auc, 1 - auc), score
+                self.direction_ = "higher" if auc >= 0.5 else "lower"
+        sizes = np.abs(best[best != 0])
+        self.log_distance_ = bool(
+            sizes.size and sizes.max() / _WIDE_RANGE > sizes.min()
+        )
+
+    def _powers(self, markers: Floats) -> list[float]:
+        """Return the powers to try, once the markers are known to suit them."""
+        if self.power is not None:
+            if self._operator not in _POWERED:
+                raise ValueError(
+                    f"Only add and subtract take a power, not {self._operator}."
+                )
+            if check_number("power", self.power) == 0:
+                raise ValueError("power=0 gives every row the same score.")
+        power = float(self.power or 1)
+        x = self._check_domain(markers, power)
+        if self.power is not None or self._operator not in _POWERED:
+            return [power]
+        step = 10 if (x < 0).any() else 1
+        return [k / 10 for k in range(0 if (x == 0).any() else -30, 31, step) if k]
+
+    def _check_domain(self, markers: Floats, power: float) -> Floats:
+        """Refuse values for which the score is undefined; return the operands."""
+        if self._transform == "exp":
+            return np.ones((1, markers.shape[1]))  # above zero, though it may underflow
+        if self._transform == "log":
+            self._refuse(
+                markers, markers <= 0, "the log transform needs values above 0"
+            )
+        x = TRANSFORMS[self._transform](markers) if self._transform else markers
+        name, column = self._operator, np.arange(markers.shape[1])
+        if name in _NOT_NEGATIVE:
+            self._refuse(x, x < 0, f"{name} needs values of at least 0")
+        elif name == "divide":
+            self._refuse(x, (x == 0) & (column > 0), "divide cannot divide by 0")
+        elif name in _BASES:
+            undefined = (x < 0) | ((x == 0) & (x[:, ::-1] < 0))
+            reason = f"{name} needs a base above 0, or 0 with no negative exponent"
+            self._refuse(x, undefined & (column == _BASES[name]), reason)
+        elif not power.is_integer() or power < 0:
+            undefined = (x < 0) & (not power.is_integer()) | (x == 0) & (power < 0)
+            self._refuse(x, undefined, f"the power {power:g} of that is undefined")
+        return x
+
+    def _refuse(self, x: Floats, undefined: Bools, reason: str) -> None:
+        if not undefined.any():
+            return
+        row, column = np.argwhere(undefined)[0]
+        changed = self.scaler_ is not None or self._transform not in (None, "log")
+        powered = (
+            " or fix power at 1, 2 or 3," if reason.startswith("the power") else ""
+        )
+        raise ValueError(
+            f"{'Negative values in data: marker' if x[row, column] < 0 else 'Marker'} "
+            f"{marker_names(self)[column]!r} is {x[row, column]:g} in row {row}"
+            f"{' once standardised and transformed' if changed else ''}, but {reason}. "
+            f"Use standardize='tscore', which centres markers at 50,{powered} or choose "
+            "another operator or transform."
+        )
+
+    def _score(self, markers: Floats) -> Floats:
+        self._check_domain(markers, self.power_)
+        return operate(self._operator, markers, self._transform, self.power_)
+
+    def _distance(self, linked: Floats) -> Floats:
+        if not self.log_distance_:
+            return super()._distance(linked)
+        return np.abs(_signed_log(linked) - _signed_log(np.array(self.threshold_)))
+
+    def _score_text(self) -> str:
+        x = self._marker_texts()
+        if self._transform:
+            x = [f"{self._transform}({text})" for text in x]
+        if self.power_ != 1:
+            x = [f"{text} ** {self.power_!r}" for text in x]
+
+        def each(term: str, between: str = " + ") -> str:
+            return between.join(term.format(text) for text in x)
+
+        sizes, largest = each("abs({})"), f"max([{each('abs({})', ', ')}])"
+        return {
+            "add": each("{}"),
+            "subtract": each("{}", " - "),
+            "multiply": each("{}", " * "),
+            "divide": each("{}", " / "),
+            "baseinexp": each("{}", " ** "),
+            "expinbase": " ** ".join(reversed(x)),
+            "euclidean": f"sqrt({each('{} ** 2')})",
+            "manhattan": sizes,
+            "chebyshev": largest,
+            "lorentzian": each("log(1 + abs({}))"),
+            "avg": f"({sizes} + {largest}) / 2",
+            "kulczynski_d": f"({each('{}')}) / ({len(x)} * {EPSILON})",
+            "taneja": each(f"xlogy({{0}} / 2, sqrt({{0}} / {EPSILON}) / 2)"),
+            "kumar-johnson": f"({each('{} ** 2.5')}) / (2 * {EPSILON} ** 1.5)",
+        }[self._operator]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        restricted = self.operator in (*_NOT_NEGATIVE, *_BASES)
+        tags.input_tags.positive_only = self.standardize is None and (
+            self.marker_transform == "log" or (restricted and not self.marker_transform)
+        )
+        # A fixed formula fits few data sets well.
+        tags.classifier_tags.poor_score = True
+        return tags
+
+
+def _signed_log(score: Floats) -> Floats:
+    """Return the logarithm, shifted so that it keeps the order of any real numbers."""
+    return np.sign(score) * (np.log(np.maximum(np.abs(score), 1e-308)) + 710)
