@@ -6,7 +6,7 @@ import numpy as np
 
 from .arrays import Bools, Floats
 from .linear import linear_score
-from .logistic import _whitening
+from .logistic import whitening
 from .moments import one_observation, weighted_mean
 from .search.objective import Objective
 from .search.plane import Feature, make_plane
@@ -34,7 +34,7 @@ class Discriminants(NamedTuple):
 def discriminants(X: Floats, positive: Bools, weights: Floats) -> Discriminants:
     """Diagonalise both covariances within the space in which the rows vary."""
     centred = (X - weighted_mean(X, weights)).T
-    basis = _whitening(centred, weights / weights.sum())
+    basis = whitening(centred, weights / weights.sum())
     white = basis.T @ centred
     one = one_observation(weights)
     means, covariances = [], []

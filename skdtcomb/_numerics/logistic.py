@@ -128,7 +128,7 @@ class WhitenedDesign:
         centred = np.subtract(self.columns, origin[:, None], order="C")
         shift = centred @ share
         centred -= shift[:, None]
-        to_slopes = _whitening(centred, share)
+        to_slopes = whitening(centred, share)
         self.design = np.ones((to_slopes.shape[1] + 1, len(share)))
         np.matmul(to_slopes.T, centred, out=self.design[1:])
         self.to_coef = np.zeros((len(centred) + 1, len(self.design)))
@@ -149,7 +149,7 @@ def _gram(columns: Floats, weights: Floats) -> Floats:
     return gram
 
 
-def _whitening(centred: Floats, share: Floats) -> Floats:
+def whitening(centred: Floats, share: Floats) -> Floats:
     """Return the map from an orthonormal basis of the columns back to the columns."""
     sd = np.sqrt(centred**2 @ share)
     inverse_sd = (sd > 0) / np.maximum(sd, 1e-150)

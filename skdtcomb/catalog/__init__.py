@@ -1,5 +1,7 @@
 """Estimators by the name of their method."""
 
 from ._lookup import available_methods, make_combiner
+from ._pls import PLSCombiner
+from ._tuned import TunedCutoffClassifier
 
-__all__ = ["available_methods", "make_combiner"]
+__all__ = ["PLSCombiner", "TunedCutoffClassifier", "available_methods", "make_combiner"]

@@ -4,12 +4,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from ..combiners._auc import (
+    PepeCaiLangtonCombiner,
+    PepeThompsonCombiner,
+    TodorSaplacanCombiner,
+)
+from ..combiners._discriminant import MinimaxCombiner, SuLiuCombiner
 from ..combiners._gam import GAMCombiner
 from ..combiners._logistic import LogisticCombiner, ScoringCombiner
+from ..combiners._minmax import MinMaxCombiner
+from ..combiners._operator import OperatorCombiner
 from ..combiners._penalized import PenalizedCombiner
 from ..combiners._polynomial import PolynomialCombiner
 from ..combiners._pygam import PyGAMCombiner
 from ..combiners._spline import SplineCombiner
+from ..combiners._stepwise import StepwiseCombiner
 
 
 class Method(NamedTuple):
@@ -27,10 +36,43 @@ def _method(family: str, description: str, kind: type, **preset: Any) -> Method:
 _linear = partial(_method, "linear")
 _penalized = partial(_method, "penalized")
 _nonlinear = partial(_method, "nonlinear")
+_summary = partial(_linear, kind=MinMaxCombiner, objective="youden")
+
+_OPERATORS = {
+    "add": "Sum of powers",
+    "subtract": "Difference of powers",
+    "multiply": "Product",
+    "divide": "The first marker over the others",
+    "baseinexp": "The first marker to the power of the second",
+    "expinbase": "The second marker to the power of the first",
+    "euclidean": "Euclidean distance to the origin",
+    "manhattan": "Manhattan distance to the origin",
+    "chebyshev": "Chebyshev distance to the origin",
+    "lorentzian": "Lorentzian distance to the origin",
+    "avg": "Mean of the Manhattan and Chebyshev distances",
+    "kulczynski_d": "Kulczynski distance to the origin",
+    "taneja": "Taneja distance to the origin",
+    "kumar-johnson": "Kumar-Johnson distance to the origin",
+}
 
 COMBINERS = {
     "logistic": _linear("Logistic regression", LogisticCombiner),
     "scoring": _linear("Rounded logistic slopes", ScoringCombiner),
+    "PT": _linear("Best AUC, on z-scores", PepeThompsonCombiner),
+    "PCL": _linear("Best AUC, on range-scaled markers", PepeCaiLangtonCombiner),
+    "TS": _linear("Best AUC, as an angle", TodorSaplacanCombiner),
+    "SL": _linear("Best AUC if the markers are normal", SuLiuCombiner),
+    "minimax": _linear("Discriminant of the best mix of covariances", MinimaxCombiner),
+    "minmax": _linear("Best AUC of each row's maximum and minimum", MinMaxCombiner),
+    "minmaxmedian": _summary(
+        "Best Youden index of maximum, minimum and median", extra="median"
+    ),
+    "minmaxiqr": _summary("Best Youden index of maximum, minimum and IQR", extra="iqr"),
+    "stepwise": _linear("Best Youden index, one marker at a time", StepwiseCombiner),
+    **{
+        name: _method("operator", description, OperatorCombiner, operator=name)
+        for name, description in _OPERATORS.items()
+    },
     "lasso": _penalized("Lasso logistic regression", PenalizedCombiner),
     "ridge": _penalized("Ridge logistic regression", PenalizedCombiner, l1_ratio=0.0),
     "elasticnet": _penalized("Elastic-net regression", PenalizedCombiner, l1_ratio=0.5),

@@ -1,13 +1,12 @@
 """From a method's name to its estimator."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
 from .._inputs import check_option
-from ._combiners import COMBINERS
-
-_METHODS = COMBINERS
+from ._combiners import COMBINERS, Method
 
 
 def make_combiner(name: str, **params: Any) -> Any:
@@ -18,7 +17,9 @@ def make_combiner(name: str, **params: Any) -> Any:
     name : str
         A name of `available_methods`, in any letter case.
     **params
-        Parameters of the estimator, such as `pos_label` and `cutoff`.
+        Parameters of the estimator, such as `pos_label` and `cutoff`. Machine-learning
+        methods take those of `catalog.TunedCutoffClassifier`, and those of their
+        model, which are then fixed instead of tuned.
 
     Returns
     -------
@@ -31,7 +32,8 @@ def make_combiner(name: str, **params: Any) -> Any:
     >>> make_combiner("Scoring", ndigits=1)
     ScoringCombiner(ndigits=1)
     """
-    return _METHODS[check_option("method", name, _METHODS)].build(**params)
+    methods = COMBINERS if _is_among(name, COMBINERS) else _all_methods(name)
+    return methods[check_option("method", name, methods)].build(**params)
 
 
 def available_methods() -> pd.DataFrame:
@@ -49,8 +51,26 @@ def available_methods() -> pd.DataFrame:
     >>> available_methods().loc["logistic", "description"]
     'Logistic regression'
     """
+    methods = _all_methods()
     return pd.DataFrame(
-        [(method.family, method.description) for method in _METHODS.values()],
-        index=pd.Index(_METHODS.keys(), name="method"),
+        [(method.family, method.description) for method in methods.values()],
+        index=pd.Index(methods.keys(), name="method"),
         columns=["family", "description"],
     )
+
+
+def _all_methods(wanted: str = "") -> dict[str, Method]:
+    """Load the machine-learning table, which imports much of scikit-learn."""
+    from ._learners import LEARNERS, WITHOUT_COUNTERPART
+
+    if _is_among(wanted, WITHOUT_COUNTERPART):
+        raise ValueError(
+            f"dtComb's method {wanted!r} has no counterpart in scikit-learn. Choose "
+            "another from available_methods(), or put a classifier from another "
+            "package inside CutoffClassifier."
+        )
+    return COMBINERS | LEARNERS
+
+
+def _is_among(name: str, names: Iterable[str]) -> bool:
+    return str(name).lower() in map(str.lower, names)

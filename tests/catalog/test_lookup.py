@@ -19,3 +19,49 @@ def test_a_wrong_name_suggests_the_closest():
 def test_a_wrong_parameter_is_refused():
     with pytest.raises(TypeError, match="ndigit"):
         make_combiner("scoring", ndigit=1)
+
+
+DISTANCES = "euclidean manhattan chebyshev lorentzian avg kulczynski_d taneja"
+OPERATORS = (
+    f"add subtract multiply divide baseinexp expinbase {DISTANCES} kumar-johnson"
+)
+EXPECTED = {
+    "logistic": "LogisticCombiner()",
+    "scoring": "ScoringCombiner()",
+    "PT": "PepeThompsonCombiner()",
+    "PCL": "PepeCaiLangtonCombiner()",
+    "TS": "TodorSaplacanCombiner()",
+    "SL": "SuLiuCombiner()",
+    "minimax": "MinimaxCombiner()",
+    "minmax": "MinMaxCombiner()",
+    "minmaxmedian": "MinMaxCombiner(extra='median', objective='youden')",
+    "minmaxiqr": "MinMaxCombiner(extra='iqr', objective='youden')",
+    "stepwise": "StepwiseCombiner()",
+    **{name: f"OperatorCombiner(operator={name!r})" for name in OPERATORS.split()},
+    "add": "OperatorCombiner()",
+    "lasso": "PenalizedCombiner()",
+    "ridge": "PenalizedCombiner(l1_ratio=0.0)",
+    "elasticnet": "PenalizedCombiner(l1_ratio=0.5)",
+    "polyreg": "PolynomialCombiner()",
+    "ridgereg": "PolynomialCombiner(l1_ratio=0.0)",
+    "lassoreg": "PolynomialCombiner(l1_ratio=1.0)",
+    "elasticreg": "PolynomialCombiner(l1_ratio=0.5)",
+    "splines": "SplineCombiner()",
+    "nsgam": "SplineCombiner(basis='natural')",
+    "sgam": "GAMCombiner()",
+    "pygam": "PyGAMCombiner()",
+}
+
+
+def test_each_combiner_name_means_its_method():
+    names = available_methods().query("family != 'machine learning'").index
+    assert {name: repr(make_combiner(name)) for name in names} == EXPECTED
+
+
+def test_parameters_override_the_preset():
+    assert make_combiner("elasticnet", l1_ratio=0.2).l1_ratio == 0.2
+
+
+def test_a_method_without_a_counterpart_says_so():
+    with pytest.raises(ValueError, match="'Earth' has no counterpart"):
+        make_combiner("Earth")

@@ -1,0 +1,86 @@
+"""Partial least squares as a classifier."""
+
+from typing import Any
+
+import numpy as np
+
+from .._inputs import check_number
+from .._numerics.arrays import Bools, Floats
+from .._numerics.moments import weighted_mean
+from .._public import public
+from ..combiners._base import LinearCombiner
+
+
+@public("skdtcomb.catalog")
+class PLSCombiner(LinearCombiner):
+    """Partial least squares regression of the class, coded 0 and 1, with a cut-off.
+
+    Parameters
+    ----------
+    n_components : int, default=1
+        The most components to extract; markers that span fewer give fewer.
+    standardize : str, default="zscore"
+        A `MarkerScaler` method, learnt on the training rows.
+    cutoff : str, callable or float, default="youden"
+        A criterion of `cutoffs.optimal_cutoff`, or a fixed score.
+    cutoff_params : dict, default=None
+        Parameters of the criterion.
+    pos_label : label, default=None
+        The diseased class. None means ``classes_[1]``.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,)
+        Weights in the units of the input.
+    intercept_ : float
+        The score's constant.
+    threshold_ : float
+        A score at or above it is positive.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from skdtcomb.catalog import PLSCombiner
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> PLSCombiner(pos_label=0).fit(X[:, :2], y).coef_.round(2)
+    array([0.08, 0.04])
+    """
+
+    def __init__(
+        self,
+        n_components: int = 1,
+        *,
+        standardize: str | None = "zscore",
+        cutoff: Any = "youden",
+        cutoff_params: dict[str, Any] | None = None,
+        pos_label: Any = None,
+    ) -> None:
+        super().__init__(
+            standardize=standardize,
+            cutoff=cutoff,
+            cutoff_params=cutoff_params,
+            pos_label=pos_label,
+        )
+        self.n_components = n_components
+
+    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
+        check_number("n_components", self.n_components, 1, integer=True)
+        mean = weighted_mean(markers, weights)
+        prevalence = np.average(positive, weights=weights)
+        centred = (markers - mean) * np.sqrt(weights)[:, None]
+        residual = (positive - prevalence) * np.sqrt(weights)
+        # Each component is a step of conjugate gradients on the least-squares problem.
+        slopes, direction = np.zeros((2, markers.shape[1]))
+        last, negligible = np.inf, 1e-24 * np.sum(centred**2) * (residual @ residual)
+        for _ in range(min(self.n_components, *markers.shape)):
+            gradient = residual @ centred
+            if (size := float(gradient @ gradient)) <= negligible:
+                break
+            direction, last = gradient + size / last * direction, size
+            component = centred @ direction
+            length = size / (component @ component)
+            slopes, residual = (
+                slopes + length * direction,
+                residual - length * component,
+            )
+        self._set_weights(slopes, float(prevalence - mean @ slopes))
