@@ -168,8 +168,8 @@ class OperatorCombiner(BaseCombiner):
             f"{'Negative values in data: marker' if x[row, column] < 0 else 'Marker'} "
             f"{marker_names(self)[column]!r} is {x[row, column]:g} in row {row}"
             f"{' once standardised and transformed' if changed else ''}, but {reason}. "
-            f"Use standardize='tscore', which centres markers at 50,{powered} or choose "
-            "another operator or transform."
+            f"Use standardize='tscore', which centres markers at 50,{powered} or "
+            "choose another operator or transform."
         )
 
     def _score(self, markers: Floats) -> Floats:

@@ -35,8 +35,8 @@ class SearchedCombiner(BaseCombiner):
         if features.shape[1] > MAX_MARKERS:
             raise ValueError(
                 f"{type(self).__name__} tries every pair of markers, so it takes at "
-                f"most {MAX_MARKERS}; X has {features.shape[1]}. Use PenalizedCombiner, "
-                "or put SelectKBest ahead of it in a Pipeline."
+                f"most {MAX_MARKERS}; X has {features.shape[1]}. Use "
+                "PenalizedCombiner, or put SelectKBest ahead of it in a Pipeline."
             )
         objective = self._objective()
         solution = search_weights(
@@ -84,7 +84,8 @@ class ObjectiveCombiner(SearchedCombiner):
             )
         if name in _FLOORED and self.floor is None:
             raise ValueError(
-                f"objective={name!r} needs the {_FLOORED[name]} to hold, such as floor=0.95."
+                f"objective={name!r} needs the {_FLOORED[name]} to hold, such as "
+                "floor=0.95."
             )
         return name
 

@@ -18,7 +18,7 @@ class StepwiseCombiner(ObjectiveCombiner, LinearCombiner):
 
     It finds the best pair exactly, then adds the best marker by an exact search
     until none helps. Searches along each marker and along fixed pseudo-random
-    directions refine that score and the logistic one, and the better is kept.
+    directions refine that score and the logistic one, and the best is kept.
 
     Parameters
     ----------

@@ -1,7 +1,7 @@
 """Slow and plain searches to compare with."""
 
 from fractions import Fraction
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import numpy as np
 
@@ -10,7 +10,7 @@ def all_directions(X, sick):
     """An integer direction inside each stretch between two crossings."""
     dx, dy = (X[sick][:, None] - X[~sick]).reshape(-1, 2).T.tolist()
     slopes = sorted({Fraction(-a, b) for a, b in zip(dx, dy, strict=True) if b} | {0})
-    inside = [(a + b) / 2 for a, b in zip(slopes, slopes[1:], strict=False)]
+    inside = [(a + b) / 2 for a, b in pairwise(slopes)]
     inside += [slopes[0] - 1, slopes[-1] + 1]
     half = np.array([[s.denominator, s.numerator] for s in map(Fraction, inside)])
     return np.vstack([half, -half])
@@ -41,8 +41,11 @@ def youden_counts(scores, sick):
     return (running * ends).max(axis=1)
 
 
-def grid_stepwise_youden(X, sick, max_kept=60):
-    """SLModels' procedure: 201 slopes a step, extending the tied best candidates."""
+def grid_stepwise_youden(X, sick, max_kept=40):
+    """SLModels' procedure: 201 slopes a step, extending the tied best candidates.
+
+    Ties multiply without bound, so an even sample of `max_kept` goes on.
+    """
     slopes = np.arange(-100, 101)[:, None] / 100
     columns = range(X.shape[1])
     steps = [
@@ -58,7 +61,7 @@ def grid_stepwise_youden(X, sick, max_kept=60):
             if values.max() > best:
                 best, kept = values.max(), []
             kept += [(row, used | {added}) for row in candidates[values == best]]
-        kept = kept[:: -(-len(kept) // max_kept)] if max_kept else kept
+        kept = kept[:: -(-len(kept) // max_kept)]
         steps = [(s, used, v) for s, used in kept for v in columns if v not in used]
     return best / (sick.sum() * (~sick).sum())
 

@@ -233,7 +233,7 @@ def test_a_floor_out_of_reach_is_refused():
 
 
 def test_pairs_of_thousands_of_markers_are_refused():
-    with pytest.raises(ValueError, match="at most 300; X has 5000. Use Penalized"):
+    with pytest.raises(ValueError, match=r"at most 300; X has 5000\. Use Penalized"):
         StepwiseCombiner().fit(np.eye(10, 5000), [0, 1] * 5)
 
 

@@ -22,7 +22,7 @@ _MAX_CROSSINGS = 4_000_000
 
 
 class _Knot(NamedTuple):
-    """A place along a side, its order of the rows, and the weight of its right pairs."""
+    """A place along a side, the order there, and the weight of its right pairs."""
 
     along: float
     order: Ints
@@ -126,14 +126,15 @@ class _Search:
         """Solve an arc by listing its crossings, unless they prove too many."""
         side, start, end, _ = arc
         rows = (*self.plane.side(side), self.plane.weights, self.ranks)
+        places, changes = self.crossings
         count = 0
         for first, last, sign in ((start, end, 1.0), (end, start, -1.0)):
             count = _list_gains(
-                first.order, last.order, *rows, sign, *self.crossings, count
+                first.order, last.order, *rows, sign, places, changes, count
             )
             if count < 0:  # uneven weights hid how many there are
                 return False
-        places, changes = self.crossings[:, :count]
+        places, changes = places[:count], changes[:count]
         count, value = _keep_contenders(
             places, changes, start.along, end.along, start.value, self.best, self.tie
         )

@@ -50,7 +50,7 @@ class Objective(NamedTuple):
 def make_objective(
     name: str, floor: float = 0.0, tol: float | None = None
 ) -> Objective:
-    """Return "auc", "youden", or "sensitivity" or "specificity" with the other's floor."""
+    """Return an objective by name. `floor` is on the measure that is not maximised."""
     goals = {
         "auc": None,
         "youden": Goal(1.0, 1.0, -np.inf, np.inf),

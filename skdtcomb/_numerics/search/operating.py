@@ -27,6 +27,9 @@ _WORK_PER_CALL = 20_000_000
 _START, _END, _LOW_START, _LOW_END, _HIGH_START, _HIGH_END = range(6)
 _TP, _FP, _COUNT, _DEPTH, _BOUND, _PROMISE = range(6, 12)
 
+# A goal in counts, which stay exact, followed by the weight of each class.
+_Limits = tuple[float, float, float, float, float, float]
+
 
 class Goal(NamedTuple):
     """Maximise ``per_tp * TP - per_fp * FP`` within limits; both are rates."""
@@ -43,7 +46,6 @@ def search_operating_point(plane: Plane, floor: float, goal: Goal) -> Optimum | 
     cells = np.empty((_MAX_DEPTH + 3, _PROMISE + 1))
     found = np.empty((_MAX_STRETCHES, 2))
     n1, n0 = plane.n_positive, plane.n_negative
-    # The kernels work in counts, which stay exact.
     limits = (
         goal.per_tp / n1,
         goal.per_fp / n0,
@@ -71,9 +73,9 @@ def search_operating_point(plane: Plane, floor: float, goal: Goal) -> Optimum | 
 
 
 @jit_inner
-def _value(tp: float, fp: float, goal: Goal) -> float:
-    feasible = tp >= goal[2] and fp <= goal[3]
-    return goal[0] * tp - goal[1] * fp if feasible else -np.inf
+def _value(tp: float, fp: float, goal: _Limits) -> float:
+    per_tp, per_fp, min_tp, max_fp, _, _ = goal
+    return per_tp * tp - per_fp * fp if tp >= min_tp and fp <= max_fp else -np.inf
 
 
 @jit_inner
@@ -95,7 +97,7 @@ def _whole_side(lines: Floats, cells: Floats) -> None:
 
 
 @jit_sums
-def _assess(lines: Floats, cells: Floats, cell: int, goal: Goal) -> None:
+def _assess(lines: Floats, cells: Floats, cell: int, goal: _Limits) -> None:
     """Bound a cell, and guess its typical value to order the search."""
     a, b = cells[cell, _START], cells[cell, _END]
     low_a, low_b = cells[cell, _LOW_START], cells[cell, _LOW_END]
@@ -115,10 +117,9 @@ def _assess(lines: Floats, cells: Floats, cell: int, goal: Goal) -> None:
     tp, fp = cells[cell, _TP], cells[cell, _FP]
     cells[cell, _BOUND] = _value(tp + most_tp, fp + least_fp, goal)
     tp, fp = tp + (most_tp + least_tp) / 2, fp + (most_fp + least_fp) / 2
-    excess = _clip((goal[2] - tp) / goal[4], 0.0, 1.0) + _clip(
-        (fp - goal[3]) / goal[5], 0.0, 1.0
-    )
-    cells[cell, _PROMISE] = goal[0] * tp - goal[1] * fp - 4 * excess
+    per_tp, per_fp, min_tp, max_fp, n1, n0 = goal
+    excess = _clip((min_tp - tp) / n1, 0.0, 1.0) + _clip((fp - max_fp) / n0, 0.0, 1.0)
+    cells[cell, _PROMISE] = per_tp * tp - per_fp * fp - 4 * excess
 
 
 @jit_inner
@@ -189,7 +190,7 @@ def _walk(
     lines: Floats,
     cells: Floats,
     cell: int,
-    goal: Goal,
+    goal: _Limits,
     best: float,
     found: Floats,
     n_found: int,
@@ -249,7 +250,12 @@ def _walk(
 
 @jit
 def _advance(
-    lines: Floats, cells: Floats, n_cells: int, goal: Goal, best: float, found: Floats
+    lines: Floats,
+    cells: Floats,
+    n_cells: int,
+    goal: _Limits,
+    best: float,
+    found: Floats,
 ) -> tuple[int, float, int]:
     """Work on a stack of cells for a while, starting one if `n_cells` is negative.
 
@@ -259,7 +265,7 @@ def _advance(
         _whole_side(lines, cells)
         n_cells = 1
     events = np.empty((lines.shape[1] + 1, 3))
-    work = n_found = np.int64(0)
+    work = n_found = len(found[:0])  # a literal 0 would compile `_walk` twice
     while n_cells and work < _WORK_PER_CALL and n_found < len(found) // 2:
         n_cells = cell = n_cells - 1
         if cells[cell, _BOUND] < best - TIE:

@@ -80,7 +80,7 @@ def _merge(
     u_bits: Ints,
     v_bits: Ints,
     weights: Floats,
-    slots: Ints,
+    slots: np.ndarray,
     rows: Floats,
 ) -> tuple[int, float]:
     """Merge through a hash table, since a sort would cost as much as a search."""

@@ -12,14 +12,17 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from ..linear import linear_score
 from ..logistic import fit_logistic
-from ..moments import weighted_quantiles
+from ..moments import one_observation, weighted_quantiles
 from .objective import Objective
 from .plane import TIE, Feature, make_plane
 
 _MAX_SWEEPS = 10
 # A sweep that gains less than this ends the refinement.
 _SMALL_GAIN = 1e-4
-_RANDOM_DIRECTIONS = 12
+_RANDOM_DIRECTIONS = 10
+# Local optima differ by a few rows, so more starts pay only in small samples.
+_NUDGES = 3
+_SMALL_SAMPLE = 2_000
 _LEVELS = np.array([0, 0.005, 0.05, 0.25, 0.5, 0.75, 0.95, 0.995, 1])
 
 
@@ -68,8 +71,8 @@ def search_weights(
     scores = search.forward(limit, sparse)
     path = search.steps("forward", scores)
     best = scores[-1]
-    if min(limit, n_features) > 2:
-        refined = search.refine_from_both_starts(best, limit)
+    if limit > 2:
+        refined = search.refine_from_several_starts(best, limit)
         if refined.value > best.value + TIE:
             path += search.steps("refinement", [refined], best)
         best = refined._replace(gap=np.nan)
@@ -101,6 +104,7 @@ class _Search:
         self.magnitudes = 1 + (np.abs(median) + offsets[self.columns]) / self.scale
         self.features = list(map(Feature, self.scaled.T, self.magnitudes.tolist()))
         self.units = np.eye(len(self.columns))
+        self.rng = np.random.default_rng(0)
 
     def forward(self, limit: int, sparse: bool) -> list[_Score]:
         """Return the score after each feature has entered."""
@@ -115,8 +119,9 @@ class _Search:
         for first, second in combinations(ranked, 2):
             # With a bar, most pairs stop early. The first has none, to prove its gap.
             bar = -np.inf if pair is None else pair.value + 2 * TIE
-            found = self._turn(self.units[first], self.features[first], second, bar)
-            if found is not None and found.value >= bar:
+            if found := self._turn(
+                self.units[first], self.features[first], second, bar
+            ):
                 pair, stronger, gap = found, singles[first], max(gap, found.gap)
             if self._is_perfect(pair):
                 break
@@ -132,43 +137,53 @@ class _Search:
         for j in ranked:
             if not score.weights[j] and not self._is_perfect(best):
                 bar = best.value + 2 * TIE
-                found = self._turn(score.weights, feature, j, bar)
-                best = found if found is not None and found.value >= bar else best
+                best = self._turn(score.weights, feature, j, bar) or best
         return None if best is score else best
 
-    def refine_from_both_starts(self, greedy: _Score, limit: int) -> _Score:
-        """Refine the greedy score and the logistic one; ties go to the sparser."""
+    def refine_from_several_starts(self, greedy: _Score, limit: int) -> _Score:
+        """Refine the greedy score, the logistic one, and nudges of the best so far."""
         best = self._refine(greedy, limit)
-        if self._is_perfect(best):
-            return best
-        used = slice(None) if limit == len(self.units) else best.weights != 0
+        small = self.weights.sum() / one_observation(self.weights) <= _SMALL_SAMPLE
+        for attempt in range(1 + _NUDGES * small):
+            if self._is_perfect(best):
+                break
+            start = self._nudged(best) if attempt else self._logistic(best, limit)
+            if start.any():
+                rival = self._refine(self._rate(start), limit)
+                best = rival if rival.value > best.value + TIE else best
+        return best
+
+    def _logistic(self, score: _Score, limit: int) -> Floats:
+        used = slice(None) if limit == len(self.units) else score.weights != 0
         slopes = np.zeros(len(self.units))
         slopes[used], _ = fit_logistic(
             self.scaled[:, used], self.positive, self.weights
         )
-        if not slopes.any():
-            return best
-        rival = self._refine(self._rate(slopes), limit)
-        return rival if rival.value > best.value + TIE else best
+        return slopes
+
+    def _nudged(self, score: _Score) -> Floats:
+        return score.weights + 0.3 * self._random_direction(score)
+
+    def _random_direction(self, score: _Score) -> Floats:
+        direction = self.rng.normal(size=len(self.units)) * (score.weights != 0)
+        return direction / np.linalg.norm(direction)
 
     def _refine(self, score: _Score, limit: int) -> _Score:
         """Search along each feature and along random directions, while that pays."""
-        rng = np.random.default_rng(0)
         for _ in range(_MAX_SWEEPS):
             before = score.value
             feature = self._feature(score.weights)
-            randoms = rng.normal(size=(_RANDOM_DIRECTIONS, len(self.units)))
-            for direction in [*range(len(self.units)), *randoms]:
-                used = score.weights != 0
-                enters = isinstance(direction, int) and not used[direction]
-                if enters and (used.sum() == limit or self._is_perfect(score)):
-                    continue
-                if not isinstance(direction, int):
-                    direction = direction * used
+            for j in range(len(self.units) + _RANDOM_DIRECTIONS):
+                toward = j if j < len(self.units) else self._random_direction(score)
                 # A move at equal value is kept: it centres the score on its plateau.
-                bar = score.value + (2 * TIE if enters else -TIE / 2)
-                found = self._turn(score.weights, feature, direction, bar)
-                if found is not None and found.value >= bar:
+                bar = score.value - TIE / 2
+                if isinstance(toward, int) and not score.weights[toward]:
+                    if np.count_nonzero(score.weights) == limit or self._is_perfect(
+                        score
+                    ):
+                        continue
+                    bar = score.value + 2 * TIE
+                if found := self._turn(score.weights, feature, toward, bar):
                     score, feature = found, self._feature(found.weights)
             if score.value < before + _SMALL_GAIN:
                 break
@@ -177,18 +192,18 @@ class _Search:
     def _turn(
         self, weights: Floats, feature: Feature, toward: int | Floats, bar: float
     ) -> _Score | None:
-        """Return the best mix of a score with a feature or another score."""
+        """Return a score's best mix with a feature or a direction, if at the bar."""
         if isinstance(toward, int):
             other_weights, other = self.units[toward], self.features[toward]
         else:
-            other_weights = toward / np.linalg.norm(toward)
-            other = self._feature(other_weights)
+            other_weights, other = toward, self._feature(toward)
         optimum = self.objective.search(make_plane(feature, other, self.signed), bar)
         if optimum is None:
             return None
         own, added = optimum.weights()
         mixed = own * weights + added * other_weights
-        return self._rate(mixed, optimum.gap) if mixed.any() else None
+        found = self._rate(mixed, optimum.gap) if mixed.any() else None
+        return found if found and found.value >= bar else None
 
     def _feature(self, weights: Floats) -> Feature:
         magnitude = float(np.abs(weights) @ self.magnitudes)
