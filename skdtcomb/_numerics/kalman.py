@@ -177,20 +177,21 @@ def _observe(
 
 
 def gaussian_terms(residuals: Floats, covariance: Floats) -> Floats:
-    """Return the log density of each entry of each row, given the entries before it.
+    """Return the log density of each entry of each column, given the entries above it.
 
-    Missing entries get 0. Rows that miss the same ones share a factorisation.
+    Missing entries get 0. Columns that miss the same ones share a factorisation.
     """
-    observed = np.ascontiguousarray(~np.isnan(residuals))
-    terms = np.zeros(residuals.shape)
-    kinds = np.zeros(len(observed), dtype=np.intp)
-    if not observed.all():
-        patterns = observed.view(f"V{observed.shape[1]}").ravel()
-        kinds = np.unique(patterns, return_inverse=True)[1]
-    for rows in np.split(kinds.argsort(), np.bincount(kinds).cumsum()[:-1]):
-        kept = np.flatnonzero(observed[rows[0]])
-        root = np.linalg.cholesky(covariance[np.ix_(kept, kept)])
-        white = residuals[np.ix_(rows, kept)] @ np.linalg.inv(root).T
+    missing = np.isnan(residuals)
+    if not missing.any():
+        root = np.linalg.cholesky(covariance)
+        terms = np.square(np.linalg.inv(root * np.sqrt(2)) @ residuals)
         log_scale = np.log(np.sqrt(2 * np.pi) * root.diagonal())
-        terms[np.ix_(rows, kept)] = -0.5 * white**2 - log_scale
+        return np.subtract(-log_scale[:, None], terms, out=terms)
+    patterns = np.ascontiguousarray(missing.T).view(f"V{len(missing)}").ravel()
+    kinds = np.unique(patterns, return_inverse=True)[1]
+    terms = np.zeros(residuals.shape)
+    for columns in np.split(kinds.argsort(), np.bincount(kinds).cumsum()[:-1]):
+        kept = np.flatnonzero(~missing[:, columns[0]])
+        block = np.ix_(kept, columns)
+        terms[block] = gaussian_terms(residuals[block], covariance[np.ix_(kept, kept)])
     return terms

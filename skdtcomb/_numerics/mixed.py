@@ -44,20 +44,19 @@ def fit_mixed(
     """
     own, pooled = _arrange(sums, totals, n_terms, n_effects)
     size, n_markers = len(own), len(dof)
-    factor = np.eye(size)
-    slope, weights = np.empty((size, size)), np.empty(len(pooled))
     problem = own, pooled, dof, reml, np.empty((size + 1, *own.shape[1:]))
-    steps = max(2, min(_PRODUCTS_PER_CALL // (size * own.size), _MAX_STEPS))
-    for _ in range(size + 1):
-        inverse_hessian = np.eye(size * size) / (2 * own.shape[2])
-        for _ in range(_MAX_STEPS // steps):
-            deviance, done = _descend(
-                factor, inverse_hessian, steps, problem, slope, weights
-            )
-            if done:
-                break
-        if deviance == np.inf or not _leave_saddle(factor, slope, own.shape[2]):
+    best = _search(np.eye(size), problem)
+    # With few values beyond one for each random effect, there can be several maxima.
+    if dof.min() - n_effects * own.shape[2] < 30:
+        for scale in (0.2, 8, 100):
+            best = _better(best, _search(scale * np.eye(size), problem))
+    # As the residuals vanish, Λ can outgrow the arithmetic before its shape settles.
+    while (largest := np.abs(best.factor).max()) > 100:
+        again = _search(best.factor * (30 / largest), problem)
+        if again.deviance > best.deviance - 1e-5:
             break
+        best = again
+    deviance, factor, slope, weights = best
     relative = factor @ factor.T
     deviations = 1 / weights[-n_markers:]
     spread = deviations.repeat(n_effects)
@@ -69,6 +68,37 @@ def fit_mixed(
         # Without one, the deviance still falls as the residual variance vanishes.
         bool(deviance < np.inf and np.vdot(slope, relative) > -0.25),
     )
+
+
+class _Optimum(NamedTuple):
+    deviance: float
+    factor: Floats
+    slope: Floats
+    weights: Floats
+
+
+def _better(first: _Optimum, second: _Optimum) -> _Optimum:
+    return second if second.deviance < first.deviance - 1e-9 else first
+
+
+def _search(factor: Floats, problem: tuple) -> _Optimum:
+    """Descend from `factor`, returning to Python often enough for Ctrl-C."""
+    own, pooled = problem[:2]
+    size, _, n_subjects = own.shape
+    slope, weights = np.zeros((size, size)), np.ones(len(pooled))
+    steps = max(2, min(_PRODUCTS_PER_CALL // (size * own.size), _MAX_STEPS))
+    for _ in range(size + 1):
+        scale = max(1, np.vdot(factor, factor) / size) / (2 * n_subjects)
+        inverse_hessian = scale * np.eye(size * size)
+        for _ in range(_MAX_STEPS // steps):
+            deviance, done = _descend(
+                factor, inverse_hessian, steps, problem, slope, weights
+            )
+            if done:
+                break
+        if deviance == np.inf or not _leave_saddle(factor, slope, n_subjects):
+            break
+    return _Optimum(deviance, factor, slope, weights)
 
 
 def _arrange(

@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from .._inputs import Labels, check_aligned, check_vector
 from .._numerics.arrays import Floats
 from .._rule import ProbabilityRule
+from ._class_data import Unsupported, require_distinct_times
 from ._distribution import Parameters, log_density
 from ._layout import Profiles, read_profiles
-from ._structures import Unsupported, require_distinct_times
 
 
 class ProfileClassifier(ProbabilityRule):

@@ -58,8 +58,9 @@ def log_density(model: Parameters, profiles: Profiles, by_visit: bool) -> Floats
 def mean_values(model: Parameters, times: Floats) -> Floats:
     """Return the expected values at `times`: (markers, visits, subjects)."""
     if "mu" in model:
-        padded = np.pad(model["mu"], [(0, 0), (0, 1)], constant_values=np.nan)
-        return padded[:, _slots(model, model["mu"].shape[1], times)]
+        mu = model["mu"]
+        slots = _slots(model, mu.shape[1], times)
+        return np.hstack([mu, np.full((len(mu), 1), np.nan)]).take(slots, axis=1)
     return np.array(
         [
             np.polyval(beta[::-1], times - origin)
@@ -139,18 +140,24 @@ def _slots(model: Parameters, n_slots: int, times: Floats) -> Ints:
 def _slot_terms(
     model: Parameters, n_slots: int, times: Floats, values: Floats
 ) -> Floats:
-    n_markers, _, n_subjects = values.shape
-    slots, subjects = _slots(model, n_slots, times), np.arange(n_subjects)
-    residuals = np.full((n_subjects, n_slots + 1, n_markers), np.nan)
-    residuals[subjects, slots] = np.moveaxis(values - mean_values(model, times), 0, 2)
+    n_markers, n_visits, n_subjects = values.shape
     in_time = np.arange(n_markers * n_slots).reshape(n_markers, -1).T.ravel()
-    terms = gaussian_terms(
-        residuals[:, :-1].reshape(n_subjects, -1),
-        _slot_covariance(model)[np.ix_(in_time, in_time)],
-    )
-    by_slot = np.zeros((n_subjects, n_slots + 1))
-    by_slot[:, :-1] = terms.reshape(n_subjects, n_slots, n_markers).sum(axis=2)
-    return by_slot[subjects, slots]
+    covariance = _slot_covariance(model)[np.ix_(in_time, in_time)]
+
+    def by_slot(residuals: Floats) -> Floats:
+        terms = gaussian_terms(
+            residuals.swapaxes(0, 1).reshape(-1, n_subjects), covariance
+        )
+        return terms.reshape(n_slots, n_markers, n_subjects).sum(axis=1)
+
+    is_whole = "mu" in model and n_visits == n_slots
+    if is_whole and ("times" not in model or (model["times"] == times.T).all()):
+        return by_slot(values - model["mu"][..., None])
+    # A last slot takes the visits that the model does not describe.
+    places = _slots(model, n_slots, times), np.arange(n_subjects)
+    residuals = np.full((n_markers, n_slots + 1, n_subjects), np.nan)
+    residuals[:, *places] = values - mean_values(model, times)
+    return np.vstack([by_slot(residuals[:, :-1]), np.zeros(n_subjects)])[places]
 
 
 def to_public(model: Parameters) -> Parameters:

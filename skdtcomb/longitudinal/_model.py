@@ -1,11 +1,13 @@
 """A model whose parameters are known, and profiles drawn from it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import Tags
 
 from .._inputs import check_number
 from .._numerics.arrays import Floats
@@ -124,6 +126,11 @@ class ProfileModel(ProfileClassifier):
         self._set_priors(self.priors, np.full(2, 0.5))
         self._finish(models, profiles, labels)
         return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # on data that is not its own
+        return tags
 
 
 def _checked_models(parameters: Any, classes: list[Any]) -> list[Parameters]:
@@ -256,20 +263,25 @@ def _draw(model: Parameters, times: Floats, rng: np.random.Generator) -> Floats:
     n_markers, n_visits, n_subjects = values.shape
     size = n_markers * n_visits
     noise = rng.standard_normal((n_subjects, size, 1))
-    step = max(1, _CELLS_AT_ONCE // size**2)
-    is_shared = (times == times[:, :1]).all()
-    for start in range(0, n_subjects, n_subjects or 1 if is_shared else step):
-        rows = slice(start, None if is_shared else start + step)
-        own = times[:, :1] if is_shared else times[:, rows]
-        seen = np.tile(~np.isnan(own.T), n_markers)
-        V = np.where(
-            seen[:, :, None] & seen[:, None], covariances(model, own), np.eye(size)
-        )
-        try:
-            noise[rows] = np.linalg.cholesky(V) @ noise[rows]
-        except np.linalg.LinAlgError:
-            raise ValueError(
-                "The covariance is singular at these times. With phi, a subject "
-                "needs distinct times; with a negative rho, fewer visits."
-            ) from None
+    if n_subjects and (times == times[:, :1]).all():
+        noise = _covariance_roots(model, times[:, :1]) @ noise
+    else:
+        step = max(1, _CELLS_AT_ONCE // size**2)
+        for start in range(0, n_subjects, step):
+            rows = slice(start, start + step)
+            noise[rows] = _covariance_roots(model, times[:, rows]) @ noise[rows]
     return values + noise.reshape(n_subjects, n_markers, n_visits).transpose(1, 2, 0)
+
+
+def _covariance_roots(model: Parameters, times: Floats) -> Floats:
+    seen = np.tile(~np.isnan(times.T), count_markers(model))
+    both = seen[:, :, None] & seen[:, None]
+    V = np.where(both, covariances(model, times), np.eye(seen.shape[1]))
+    with suppress(np.linalg.LinAlgError):
+        roots = np.linalg.cholesky(V)
+        if (np.einsum("ijj->ij", roots) ** 2 > 1e-15 * np.einsum("ijj->ij", V)).all():
+            return np.asarray(roots, dtype=np.float64)
+    raise ValueError(
+        "The covariance is singular at these times. With phi, a subject needs distinct "
+        "times; with a negative rho, fewer visits."
+    )

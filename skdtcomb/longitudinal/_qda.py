@@ -8,8 +8,9 @@ from .._inputs import check_option
 from .._numerics.arrays import Floats
 from .._public import public
 from ._base import ProfileClassifier
+from ._class_data import ClassData, ClassFit, Unsupported
 from ._distribution import to_public
-from ._structures import STRUCTURES, ClassData, ClassFit, Unsupported
+from ._structures import STRUCTURES
 
 _MEAN_TERMS = {"constant": 1, "linear": 2, "quadratic": 3}
 
@@ -178,10 +179,8 @@ def _fit_structures(
             if name == "unstructured" and fits and classes[0].reml:
                 raise Unsupported("REML cannot compare models whose means differ.")
             pair = [STRUCTURES[name](data) for data in classes]
-            if asked == "bic" and any(fit.model.get("rho", 0) < 0 for fit in pair):
-                raise Unsupported(
-                    "With its negative rho, longer profiles have no density."
-                )
+            if asked == "bic" and (caveat := max(fit.caveat for fit in pair)):
+                raise Unsupported(caveat)
             fits[name] = pair
         except Unsupported as reason:
             skipped[name] = str(reason)

@@ -1,18 +1,16 @@
 """Fit each covariance structure to one class, or say why its data cannot carry it."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
-from math import log
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from .._numerics.arrays import Floats, Ints
+from .._numerics.arrays import Floats
 from .._numerics.kronecker import fit_any_visits, fit_whole_visits, regress
 from .._numerics.mixed import NEGLIGIBLE, MixedFit, fit_mixed
-from .._numerics.visits import Summary, best_rate, cross_products, summarize
-from ._distribution import Parameters
-from ._layout import Profiles
+from .._numerics.visits import best_rate
+from ._class_data import ClassData, ClassFit, Unsupported, require_distinct_times
 
 MAX_JOINT_MARKERS = 10
 MAX_SCHEDULE = 30
@@ -20,135 +18,9 @@ MAX_UNSTRUCTURED = 1_000
 MAX_WORK_CELLS = 20_000_000
 
 
-class Unsupported(ValueError):
-    """The data cannot identify a structure."""
-
-
-class ClassFit(NamedTuple):
-    """One class's parameters, its -2 log-likelihood, and what BIC counts."""
-
-    model: Parameters
-    deviance: float
-    n_mean: int
-    n_covariance: int
-
-
-class ClassData:
-    """One class's subjects, with the summaries that several structures share."""
-
-    def __init__(
-        self, profiles: Profiles, subjects: Ints, label: Any, n_terms: int, reml: bool
-    ) -> None:
-        self.profiles, self.subjects, self.label = profiles, subjects, label
-        self.n_terms, self.reml = n_terms, reml
-        self.markers = range(len(profiles.markers))
-        self.summaries = [
-            Summary(*summarize(profiles.times, values, subjects))
-            for values in profiles.values
-        ]
-        self.dof = np.array([s.n_values - reml * n_terms for s in self.summaries])
-        for marker, summary in enumerate(self.summaries):
-            if not 0 < summary.scale < np.inf:
-                raise ValueError(
-                    f"{self.name(marker)} has no variance that can be estimated: its "
-                    f"{summary.n_values:.0f} values are all equal, or too large to "
-                    "square. Leave it out, or add subjects."
-                )
-
-    def name(self, marker: int) -> str:
-        """Name a marker of this class for a message."""
-        return f"Marker {self.profiles.markers[marker]!r} in class {self.label!r}"
-
-    def products(
-        self, marker: int, rate: float = np.inf
-    ) -> tuple[Floats, Floats, float]:
-        """Return a marker's cross-products, whitened at `rate`."""
-        times, values = self.profiles.times, self.profiles.values[marker]
-        return cross_products(
-            times, values, self.subjects, self.summaries[marker], rate
-        )
-
-    @cached_property
-    def plain_products(self) -> list[tuple[Floats, Floats, float]]:
-        """Each marker's cross-products, if its times can carry the mean."""
-        products = [self.products(marker) for marker in self.markers]
-        for marker, (_, totals, _) in enumerate(products):
-            design = totals[: self.n_terms, : self.n_terms]
-            if np.linalg.det(design) <= NEGLIGIBLE * design.diagonal().prod():
-                raise Unsupported(
-                    f"{self.name(marker)} is measured at fewer than {self.n_terms} "
-                    "distinct times, which this mean needs. Choose a simpler mean."
-                )
-        return products
-
-    @cached_property
-    def rows(self) -> tuple[Floats, Floats]:
-        """Times (subjects, visits) and values (subjects, markers, visits)."""
-        values = np.moveaxis(self.profiles.values, 2, 0)[self.subjects]
-        return self.profiles.times.T[self.subjects], np.ascontiguousarray(values)
-
-    def require_repeats(self, marker: int, n_effects: int) -> None:
-        """Check that a marker has the visits and subjects for its random effects."""
-        summary = self.summaries[marker]
-        if summary.most_visits < 2:
-            raise Unsupported(f"{self.name(marker)} has no subject with two values.")
-        if summary.n_subjects <= n_effects:
-            raise Unsupported(
-                f"{self.name(marker)} needs at least {n_effects + 1} subjects; it has "
-                f"{summary.n_subjects:.0f}."
-            )
-
-    def require_slopes(self, marker: int) -> None:
-        """Check that a random slope can be told from the residuals."""
-        summary = self.summaries[marker]
-        enough = summary.most_visits > 2
-        if not enough:
-            times, values = self.rows
-            enough = len(np.unique(times[~np.isnan(values[:, marker])])) > 2
-        if not enough or summary.longest_gap == 0:
-            raise Unsupported(
-                f"{self.name(marker)} needs subjects with three visits, or with two at "
-                "times that vary between subjects."
-            )
-
-    def restore(self, markers: range, deviance: float, beta: Floats) -> ClassFit:
-        """Put a standardised deviance and mean back into the data's units."""
-        powers, summaries = range(self.n_terms), [self.summaries[m] for m in markers]
-        for marker, summary in zip(markers, summaries, strict=True):
-            deviance += 2 * self.dof[marker] * log(summary.scale)
-            deviance += 2 * self.reml * sum(powers) * log(summary.time_scale)
-        beta = beta * self.units(markers, self.n_terms)
-        beta[:, 0] += [summary.center for summary in summaries]
-        origin = np.array([summary.origin for summary in summaries])
-        model = {"origin": origin, "beta": np.ascontiguousarray(beta)}
-        return ClassFit(model, deviance, beta.size, 0)
-
-    def units(self, markers: range, n_powers: int) -> Floats:
-        """Return the size of a standardised coefficient of each power of time."""
-        summaries = (self.summaries[marker] for marker in markers)
-        return np.array(
-            [[s.scale / s.time_scale**k for k in range(n_powers)] for s in summaries]
-        )
-
-
-def require_distinct_times(profiles: Profiles) -> None:
-    """Refuse two values at one time, which serial correlation would make equal."""
-    for name, values in zip(profiles.markers, profiles.values, strict=True):
-        times = profiles.times
-        if (missing := np.isnan(values)).any():
-            times = np.where(missing, np.nan, times)
-        latest = np.fmax.accumulate(times) if missing.any() else times
-        if (tied := times[1:] == latest[:-1]).any():
-            visit, row = np.argwhere(tied)[0]
-            raise Unsupported(
-                f"Marker {name!r} has two values at time {times[visit + 1, row]:g} in "
-                f"{profiles.subject(row)}, which serial correlation does not allow. "
-                "Pass duplicates='mean' to to_profiles, or use RI or RIS."
-            )
-
-
 def _random_effects(data: ClassData, markers: range, n_effects: int) -> ClassFit:
     size = len(markers) * n_effects
+    data.require_mean()
     for marker in markers:
         data.require_repeats(marker, size)
         if n_effects == 2:
@@ -158,7 +30,13 @@ def _random_effects(data: ClassData, markers: range, n_effects: int) -> ClassFit
     sums, totals, _ = zip(*(data.plain_products[m] for m in markers), strict=True)
     dof = data.dof[markers.start : markers.stop]
     fit = fit_mixed(list(sums), list(totals), dof, data.n_terms, n_effects, data.reml)
-    return _restore_mixed(data, markers, fit)
+    restored = _restore_mixed(data, markers, fit)
+    vanishing = fit.sigma2 < 1e-5 * fit.D.diagonal().reshape(-1, n_effects).sum(axis=1)
+    for marker, vanishes in zip(markers, vanishing, strict=True):
+        if vanishes and data.summaries[marker].most_visits <= n_effects:
+            caveat = "Two visits leave no residual variance to judge a third by."
+            return restored._replace(caveat=caveat)
+    return restored
 
 
 def _serial(data: ClassData, markers: range) -> ClassFit:
@@ -174,7 +52,7 @@ def _serial(data: ClassData, markers: range) -> ClassFit:
         raise Unsupported(
             f"{data.name(marker)} needs two distinct lags between visits."
         )
-    _ = data.plain_products
+    data.require_mean()
     dof = data.dof[marker : marker + 1]
 
     def fit(rate: float) -> MixedFit:
@@ -197,7 +75,7 @@ def _restore_mixed(data: ClassData, markers: range, fit: MixedFit) -> ClassFit:
         )
     size = len(fit.D)
     units = data.units(markers, size // len(markers))
-    model, deviance, n_mean, _ = data.restore(markers, fit.deviance, fit.beta)
+    model, deviance, n_mean, *_ = data.restore(markers, fit.deviance, fit.beta)
     model["D"] = fit.D * units.ravel() * units.reshape(-1, 1)
     model["sigma2"] = fit.sigma2 * units[:, 0] ** 2
     return ClassFit(model, deviance, n_mean, size * (size + 1) // 2 + len(markers))
@@ -207,12 +85,14 @@ def _independent(fit_one: Callable[..., ClassFit], data: ClassData) -> ClassFit:
     fits = [fit_one(data, range(marker, marker + 1)) for marker in data.markers]
     if len(fits) == 1:
         return fits[0]
-    models, *counts = zip(*fits, strict=True)
+    models, deviances, n_means, n_covariances, caveats = zip(*fits, strict=True)
     model = {name: np.concatenate([m[name] for m in models]) for name in models[0]}
     size = len(models[0]["D"])
     own = np.kron(np.eye(len(fits)), np.ones((size, size)))
     model["D"] = np.tile(model["D"], len(fits)) * own + 0.0
-    return ClassFit(model, *map(sum, counts))
+    return ClassFit(
+        model, sum(deviances), sum(n_means), sum(n_covariances), max(caveats)
+    )
 
 
 def _joint(data: ClassData, n_effects: int) -> ClassFit:
@@ -241,7 +121,8 @@ def _kronecker(data: ClassData, form: str) -> ClassFit:
     n_markers = len(data.markers)
     for marker in data.markers:
         data.require_repeats(marker, n_markers)
-    _ = data.plain_products
+    data.require_mean()
+    _require_room(len(data.subjects) * n_markers * len(data.profiles.times))
     times, values = data.rows
     if form == "CAR1":
         require_distinct_times(data.profiles)
@@ -268,7 +149,7 @@ def _kronecker(data: ClassData, form: str) -> ClassFit:
     )
     if found.deviance == np.inf or _is_singular(found.Sigma, form, found.correlation):
         raise _singular(data)
-    model, deviance, n_mean, _ = data.restore(data.markers, found.deviance, found.beta)
+    model, deviance, n_mean, *_ = data.restore(data.markers, found.deviance, found.beta)
     model["Sigma"] = found.Sigma * scale * scale.T
     model[{"CAR1": "rate", "CS": "rho", "UN": "R"}[form]] = found.correlation
     n_correlations = 1
@@ -276,7 +157,11 @@ def _kronecker(data: ClassData, form: str) -> ClassFit:
         model["times"] = schedule
         n_correlations = len(schedule) * (len(schedule) + 1) // 2 - 1
     n_covariance = n_markers * (n_markers + 1) // 2 + n_correlations
-    return ClassFit(model, deviance, n_mean, n_covariance)
+    is_negative = form == "CS" and found.correlation < 0
+    caveat = (
+        "With a negative rho, long profiles have no density." if is_negative else ""
+    )
+    return ClassFit(model, deviance, n_mean, n_covariance, caveat)
 
 
 def _is_singular(Sigma: Floats, form: str, correlation: Any) -> bool:

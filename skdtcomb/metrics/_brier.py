@@ -1,6 +1,6 @@
 """How good predicted probabilities are: the Brier score's parts, and correlations."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,15 +8,14 @@ from scipy.special import ndtri
 from sklearn.metrics import make_scorer
 
 from .._inputs import (
-    check_aligned,
     check_labels,
     check_number,
     check_option,
-    check_vector,
-    check_weights,
 )
 from .._numerics.arrays import Bools, Floats
 from .._public import public
+from ._result import Result
+from ._sample import check_sample
 
 _MAX_BINS = 1_000_000
 _GREATER_IS_BETTER = {
@@ -33,7 +32,7 @@ _GREATER_IS_BETTER = {
 
 @public("skdtcomb.metrics")
 @dataclass(frozen=True, repr=False)
-class BrierDecomposition:
+class BrierDecomposition(Result):
     """The Brier score, and the terms of three ways to split it.
 
     - Sanders: ``reliability + refinement + within_bin``
@@ -87,10 +86,6 @@ class BrierDecomposition:
     scatter: float
     spiegelhalter_z: float
 
-    def __repr__(self) -> str:
-        terms = ", ".join(f"{name}={value:.4g}" for name, value in asdict(self).items())
-        return f"BrierDecomposition({terms})"
-
 
 def brier_decomposition(
     y_true: Any,
@@ -99,6 +94,7 @@ def brier_decomposition(
     pos_label: Any = None,
     n_bins: int = 10,
     sample_weight: Any = None,
+    nan_policy: str = "raise",
 ) -> BrierDecomposition:
     """Split the Brier score as Murphy, Sanders and Yates do.
 
@@ -115,6 +111,8 @@ def brier_decomposition(
         edge, and the last holds 1 as well.
     sample_weight : array-like of shape (n_samples,), default=None
         Integer weights equal repeated rows.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether to refuse rows with a missing value, or to drop them.
 
     Returns
     -------
@@ -130,7 +128,7 @@ def brier_decomposition(
     """
     check_number("n_bins", n_bins, 1, _MAX_BINS, integer=True)
     positive, proba, weights = _checked(
-        y_true, "y_proba", y_proba, pos_label, sample_weight
+        y_true, "y_proba", y_proba, pos_label, sample_weight, nan_policy
     )
     if proba.min() < 0 or proba.max() > 1:
         raise ValueError(
@@ -185,6 +183,7 @@ def biserial_correlation(
     kind: str = "point",
     pos_label: Any = None,
     sample_weight: Any = None,
+    nan_policy: str = "raise",
 ) -> float:
     """Correlate a score or a probability with the outcome.
 
@@ -202,6 +201,8 @@ def biserial_correlation(
         The diseased class. Needed unless the labels are booleans, {0, 1} or {-1, 1}.
     sample_weight : array-like of shape (n_samples,), default=None
         Integer weights equal repeated rows.
+    nan_policy : {"raise", "omit"}, default="raise"
+        Whether to refuse rows with a missing value, or to drop them.
 
     Returns
     -------
@@ -216,7 +217,7 @@ def biserial_correlation(
     """
     kind = check_option("kind", kind, ["point", "latent"])
     positive, score, weights = _checked(
-        y_true, "y_score", y_score, pos_label, sample_weight
+        y_true, "y_score", y_score, pos_label, sample_weight, nan_policy
     )
     width = np.ptp(score if sample_weight is None else score[weights > 0])
     if width == 0:
@@ -287,10 +288,8 @@ def _measure(
 
 
 def _checked(
-    y_true: Any, name: str, values: Any, pos_label: Any, sample_weight: Any
+    y_true: Any, name: str, values: Any, *options: Any
 ) -> tuple[Bools, Floats, Floats]:
-    labels = check_labels(y_true, pos_label, need_pos_label=True)
-    vector = check_vector(name, values)
-    check_aligned(y_true=y_true, **{name: values}, sample_weight=sample_weight)
-    weights = check_weights(sample_weight, labels)
-    return labels.positive, vector, np.ones(len(vector)) if weights is None else weights
+    sample = check_sample(y_true, {name: values}, *options)
+    (column,), weights = sample.columns, sample.weights
+    return sample.positive, column, np.ones(len(column)) if weights is None else weights

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import roc_auc_score
 
 from skdtcomb.longitudinal import LongitudinalQDA, ProfileModel, to_profiles
-from skdtcomb.metrics._brier import biserial_correlation, brier_decomposition
+from skdtcomb.metrics import biserial_correlation, brier_decomposition
 from tests.reference import read_data, reference_cases
 
 PARAMETERS = ["beta", "D", "sigma2", "Sigma", "phi"]

@@ -10,7 +10,7 @@ from scipy.stats import pointbiserialr
 from sklearn.metrics import brier_score_loss
 
 from skdtcomb import LogisticCombiner
-from skdtcomb.metrics._brier import (
+from skdtcomb.metrics import (
     biserial_correlation,
     brier_decomposition,
     probability_scorer,
@@ -47,6 +47,12 @@ def test_spiegelhalter_z_is_standard_normal_for_calibrated_probabilities():
     ]
     assert abs(np.mean(z)) < 0.1
     assert abs(np.std(z) - 1) < 0.1
+
+
+def test_missing_values_are_dropped_on_request():
+    y, p = forecasts(0)
+    for function in brier_decomposition, biserial_correlation:
+        assert function([1, *y], [np.nan, *p], nan_policy="omit") == function(y, p)
 
 
 def test_integer_weights_equal_repeated_rows():
