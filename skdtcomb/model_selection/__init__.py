@@ -3,5 +3,13 @@
 from .._folds import PatientKFold
 from ._bootstrap import Bootstrap
 from ._bootstrap_roc import BootstrapROCResult, bootstrap_roc
+from ._compare import ComparisonResult, compare_combiners
 
-__all__ = ["Bootstrap", "BootstrapROCResult", "PatientKFold", "bootstrap_roc"]
+__all__ = [
+    "Bootstrap",
+    "BootstrapROCResult",
+    "ComparisonResult",
+    "PatientKFold",
+    "bootstrap_roc",
+    "compare_combiners",
+]

@@ -74,6 +74,11 @@ class Bootstrap(GroupAwareSplitter):
             Positions of the rows drawn, with repeats, and of the others.
         """
         classes = class_codes(X, y, groups)
+        for copies in self._copies(classes, y, groups):
+            yield _arrange(copies, classes), np.flatnonzero(copies == 0)
+
+    def _copies(self, classes: Ints, y: Any, groups: Any) -> Iterator[Ints]:
+        """Check the data at once, then count each row's copies sample by sample."""
         units = np.arange(len(classes)) if groups is None else group_codes(groups)
         counts = class_counts(units, classes)
         fewest_patients(counts, y, classes, grouped=groups is not None)
@@ -81,9 +86,7 @@ class Bootstrap(GroupAwareSplitter):
         strata = np.where(held.sum(axis=0) > 1, len(held), held.argmax(axis=0))
         strata *= bool(self.stratify)
         rng = make_rng(self.random_state)
-        for _ in range(self.get_n_splits()):
-            copies = _draw(strata, held, rng)[units]
-            yield _arrange(copies, classes, rng), np.flatnonzero(copies == 0)
+        return (_draw(strata, held, rng)[units] for _ in range(self.get_n_splits()))
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """Count the splits.
@@ -113,13 +116,13 @@ def _draw(strata: Ints, held: Bools, rng: Random) -> Ints:
     )
 
 
-def _arrange(copies: Ints, classes: Ints, rng: Random) -> Ints:
+def _arrange(copies: Ints, classes: Ints) -> Ints:
     """List the drawn rows so that an unshuffled StratifiedKFold keeps copies together.
 
     That splitter cuts each class, in the order given, at places that depend only on
     the class sizes. The classes stay interleaved, for estimators that heed the order.
     """
-    drawn = rng.permutation(np.flatnonzero(copies))
+    drawn = make_rng(0).permutation(np.flatnonzero(copies))
     labels = classes[np.repeat(drawn, copies[drawn])]
     train = np.empty(len(labels), np.int64)
     start = 0

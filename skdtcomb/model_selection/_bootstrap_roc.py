@@ -3,14 +3,13 @@
 import warnings
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import FitFailedWarning
 
-from .._inputs import check_number, check_option, check_vector
+from .._inputs import check_option, check_vector
 from .._numerics.arrays import Floats, Ints
 from .._public import public
 from . import _curves
@@ -162,13 +161,13 @@ def bootstrap_roc(
     0.95
     """
     cohort = check_cohort(X, y, groups, pos_label, [check_classifier(estimator)])
-    check_number("n_resamples", n_resamples, 1, integer=True)
     levels = _check_levels(levels, len(cohort.y))
     errors_at, cutoffs_at = _QUANTILES[check_option("quantiles", quantiles, _QUANTILES)]
     seed = draw_seed(random_state)
     bootstrap = Bootstrap(n_resamples, stratify=stratify, random_state=seed)
-    splits = bootstrap.split(cohort.X, cohort.y, cohort.groups)
-    splits = chain([next(splits)], splits)  # refuse bad data before any work
+    samples = bootstrap._copies(cohort.positive.astype(int), cohort.y, cohort.groups)
+    rows = np.arange(len(cohort.y))
+    splits = ((rows.repeat(copies), rows[copies == 0]) for copies in samples)
 
     template = prepare(estimator, cohort.pos_label, seed)
     full = run_job(cohort, Job(template, None, keep_model))
@@ -181,7 +180,7 @@ def bootstrap_roc(
     warn_once([full, *outcomes])
 
     curves = {
-        "apparent": errors_at(score, cohort.positive, [np.arange(len(score))], levels)[
+        "apparent": errors_at(score, cohort.positive, [rows], levels)[
             0
         ]
     }

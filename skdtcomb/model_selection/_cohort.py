@@ -12,7 +12,7 @@ from .._numerics.arrays import Bools, Ints
 
 
 class Cohort(NamedTuple):
-    """The caller's X, untouched, with its labels and numbered groups."""
+    """The caller's X, of any kind, with its labels and numbered groups."""
 
     X: Any
     y: np.ndarray
@@ -22,7 +22,11 @@ class Cohort(NamedTuple):
 
     def markers(self, rows: Ints | None) -> Any:
         """Return some rows of X, or all of them for None."""
-        return self.X if rows is None else _safe_indexing(self.X, rows)
+        if rows is None:
+            return self.X
+        if type(self.X) is np.ndarray and self.X.flags.f_contiguous:
+            return self.X.T.take(rows, axis=-1).T  # keeps the layout
+        return _safe_indexing(self.X, rows)
 
 
 def check_cohort(
@@ -41,6 +45,8 @@ def check_cohort(
     labels = check_labels(y, pos_label, need_pos_label=True)
     check_aligned(X=X, y=y, groups=groups)
     is_second = labels.positive == (labels.pos_label == labels.classes[1])
+    if type(X) is np.ndarray and X.ndim == 2:
+        X = np.asfortranarray(X)  # once here, rather than in every combiner's fit
     return Cohort(
         indexable(X)[0],
         labels.classes.take(is_second.astype(np.intp)),

@@ -95,13 +95,17 @@ def _with_bar(items: Iterable[Any], total: int, progress: bool | None) -> Iterab
     return tqdm(items, total=total, unit="fit", delay=delay, leave=False)
 
 
-def warn_once(outcomes: list[Outcome], subject: str = "the estimator") -> None:
+def warn_once(
+    outcomes: list[Outcome],
+    subject: str = "the estimator",
+    ignore: tuple[type[Warning], ...] = (),
+) -> None:
     """Give one warning of each category, with its count, to the caller's caller."""
     examples: dict[type[Warning], str] = {}
     counts: Counter[type[Warning]] = Counter()
     for outcome in outcomes:
         examples = dict(outcome.warned) | examples
-        counts.update(dict(outcome.warned).keys())
+        counts.update(kind for kind in dict(outcome.warned) if kind not in ignore)
     for category, count in counts.items():
         text = f"In {count} of {len(outcomes)} fits of {subject}: {examples[category]}"
         try:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator
+from functools import cache
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +12,7 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
 
 from .._folds import Split, make_splitter
 from .._folds.copies import guess_patients
@@ -18,6 +20,7 @@ from .._folds.kfold import class_codes
 from .._inputs import check_number
 from .._numerics.arrays import Bools, Ints
 from .._numerics.resampling import make_rng
+from ..combiners._base import BaseCombiner
 from ._cohort import Cohort, parameters_named
 
 
@@ -70,17 +73,32 @@ def prepare(estimator: Any, pos_label: Any, seed: int) -> Any:
 
 def fit_on(estimator: Any, cohort: Cohort, rows: Ints | None) -> Any:
     """Fit a clone on some rows, which may repeat, or on all of them for None."""
-    model = clone(estimator)
+    model, params = clone(estimator), {}
+    if rows is not None and _weights_equal_copies(model):
+        copies = np.bincount(rows)
+        if copies.max() > 1:  # a third fewer rows to fit
+            rows = np.flatnonzero(copies)
+            params["sample_weight"] = copies[rows]
     chosen = np.arange(len(cohort.y)) if rows is None else rows
     patients = chosen if cohort.groups is None else cohort.groups[chosen]
     has_copies = np.bincount(patients).max() > 1
     own, safe = {}, {}
-    for path, cv, splitter in _inner_splitters(model):
-        if has_copies:
-            own[path] = cv
-            safe[path] = _ByPatient(splitter, patients, cohort.positive[chosen])
-    model.set_params(**safe).fit(cohort.markers(rows), cohort.y[chosen])
+    if has_copies or rows is None:  # the fit to all rows refuses a cv that cannot work
+        for path, cv, splitter in _inner_splitters(model):
+            if has_copies:
+                own[path] = cv
+                safe[path] = _ByPatient(splitter, patients, cohort.positive[chosen])
+    model.set_params(**safe).fit(cohort.markers(rows), cohort.y[chosen], **params)
     return model.set_params(**own)
+
+
+def _weights_equal_copies(model: Any) -> bool:
+    return isinstance(model, BaseCombiner) and _takes_weights(type(model))
+
+
+@cache
+def _takes_weights(kind: type) -> bool:
+    return bool(has_fit_parameter(kind, "sample_weight"))
 
 
 def _inner_splitters(model: Any) -> Iterator[tuple[str, Any, Any]]:

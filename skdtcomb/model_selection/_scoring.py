@@ -1,5 +1,6 @@
 """Scores and calls of any fitted classifier, and of a single marker."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from .._numerics.arrays import Bools, Floats, Ints
 from .._numerics.counts import count_table
 from .._rule import ScoreRule
 from ..cutoffs._threshold import fit_threshold
-from ._cohort import Cohort
+from ..longitudinal._layout import is_profile_frame, last_values
+from ._cohort import Cohort, parameters_named
 
 
 class Prediction(NamedTuple):
@@ -85,8 +87,22 @@ def fit_marker(
     return MarkerRule(direction, threshold)
 
 
+def marker_table(X: Any, estimators: Iterable[Any]) -> Any:
+    """Return X, or for profiles the last values that the estimators get to see."""
+    if not is_profile_frame(X):
+        return X
+    limits = [
+        limit
+        for estimator in estimators
+        for _, limit in parameters_named("max_visits", estimator.get_params())
+    ]
+    return last_values(X, None if None in limits else max(limits, default=None))
+
+
 def marker_names(X: Any) -> list[str]:
     """Name the columns of a table of markers. Any other X has none."""
+    if is_profile_frame(X):
+        return []
     if hasattr(X, "columns"):
         return [str(name) for name in X.columns]
     if hasattr(X, "shape"):

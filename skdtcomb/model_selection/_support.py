@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
 from .._numerics.arrays import Ints
+from ..combiners._base import BaseCombiner, LinearCombiner
 
 
 def used_markers(model: Any, columns: Ints) -> Ints | None:
@@ -23,14 +24,11 @@ def used_markers(model: Any, columns: Ints) -> Ints | None:
         return used_markers(model.best_estimator_, columns)
     if hasattr(getattr(model, "estimator_", None), "classes_"):
         return used_markers(model.estimator_, columns)
-    if np.size(getattr(model, "coef_", [])) == len(columns) and _weighs_markers(model):
+    if isinstance(model, BaseCombiner) and not isinstance(model, LinearCombiner):
+        return columns  # any coefficients are those of derived features
+    if np.size(getattr(model, "coef_", [])) == len(columns):
         return columns[np.ravel(model.coef_) != 0]
     return columns
-
-
-def _weighs_markers(model: Any) -> bool:
-    """Tell slopes of the markers from those of as many derived features."""
-    return type(model).__name__ != "MinMaxCombiner"
 
 
 def _passed_on(step: Any, columns: Ints) -> Ints | None:

@@ -1,0 +1,276 @@
+"""One call that compares methods and single markers on the same folds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._inputs import check_number
+from .._public import public
+from ..cutoffs._threshold import depends_on_class, is_fixed
+from ..exceptions import ConstantScoreWarning
+from ..metrics._intervals import tail_probability
+from . import _panel
+from ._cohort import check_cohort
+from ._evidence import Evidence, Weigher
+from ._loop import warn_once
+from ._refit import draw_seed, prepare
+from ._scoring import marker_names, marker_table
+from ._splits import held_out_splits, plan_nested
+from ._trial import Trial, choose, replay_choice, try_marker, try_methods
+
+_COLUMNS = [
+    *("kind", "auc", "auc_low", "auc_high", "sensitivity", "specificity", "youden"),
+    *("apparent_auc", "gain", "gain_low", "gain_high", "fit_time", "note"),
+]
+_MOST_REPEATED_ROWS = 2000
+_MARKERS_SHOWN = 5
+
+
+@public("skdtcomb.model_selection")
+@dataclass(frozen=True, repr=False, eq=False)
+class ComparisonResult:
+    """What `compare_combiners` found.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each method and marker (`kind`), the best held-out `auc` first, with
+        its interval `auc_low` to `auc_high`. `sensitivity`, `specificity` and `youden`
+        are held out too, at each fold's own cut-off. `apparent_auc` is that of the fit
+        to all rows, on those rows. `gain`, from `gain_low` to `gain_high`, is the
+        paired difference from `best_marker`. `fit_time` is the median seconds of a
+        fold's fit. `note` says why a row has no numbers.
+    best_method : str
+        The simplest method within one paired standard error of the highest AUC.
+    best_estimator : estimator
+        That method, fitted to all rows.
+    expected_auc : float
+        The AUC to expect of it on new patients. Unlike its row in `table`, this allows
+        for its having been picked as the winner.
+    expected_auc_interval : tuple of float
+        The interval of `expected_auc`.
+    best_marker : str or None
+        The single marker with the highest held-out AUC, if X has any.
+    estimators : dict of str to estimator
+        Every method that ran, fitted to all rows.
+    confidence_level : float
+        The level of all intervals.
+    pos_label : label
+        The diseased class.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from skdtcomb import compare_combiners
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> result = compare_combiners(X[:, :2], y, ["logistic"], pos_label=0)
+    >>> result.table.auc.round(2).to_dict()
+    {'logistic': 0.95, 'x0': 0.94, 'x1': 0.78}
+    """
+
+    table: pd.DataFrame
+    best_method: str
+    best_estimator: Any
+    expected_auc: float
+    expected_auc_interval: tuple[float, float]
+    best_marker: str | None
+    estimators: dict[str, Any]
+    confidence_level: float
+    pos_label: Any
+
+    def __repr__(self) -> str:
+        is_marker = self.table.kind == "marker"
+        hidden = is_marker & (is_marker.cumsum() > _MARKERS_SHOWN)
+        shown = self.table[~hidden]
+        numbers = shown[[*_COLUMNS[:6], "gain"]].dropna(axis=1, how="all")
+        low, high = self.expected_auc_interval
+        lines = [
+            f"Best method: {self.best_method}. Expected AUC on new patients: "
+            f"{self.expected_auc:.3f} ({100 * self.confidence_level:g}% interval "
+            f"{low:.3f} to {high:.3f}).",
+            f"Held out, with {self.pos_label!r} as the positive class:",
+            numbers.round(3).rename_axis(None).to_string(),
+            *(f"{name}: {note}" for name, note in shown.note.items() if note),
+        ]
+        if hidden.any():
+            lines.append(f"{hidden.sum()} more markers are in the table attribute.")
+        if self.table.gain_low[self.best_method] <= 0:
+            lines.append(
+                f"{self.best_method} is not shown to beat {self.best_marker} alone."
+            )
+        return "\n".join(lines)
+
+
+def compare_combiners(
+    X: Any,
+    y: Any,
+    methods: Any = None,
+    *,
+    groups: Any = None,
+    pos_label: Any = None,
+    cutoff: Any = "youden",
+    cutoff_params: dict[str, Any] | None = None,
+    cv: Any = 5,
+    n_repeats: int | None = None,
+    max_markers: int | None = 50,
+    confidence_level: float = 0.95,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> ComparisonResult:
+    """Cross-validate methods beside the single markers, and pick one honestly.
+
+    All share the same folds, and every figure is computed within folds. The choice
+    of the winner is replayed inside each fold's training rows, which gives
+    `expected_auc`. By default each method is fitted 46 times.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_markers)
+        Marker values, profiles from `longitudinal.to_profiles`, or anything that
+        `methods` take.
+    y : array-like of shape (n_samples,)
+        Labels of two classes.
+    methods : list or dict, default=None
+        Names from `available_methods`, classifiers, or (label, method) pairs. None
+        picks a panel that suits the shape of X. A method that cannot run gets a row
+        with the reason.
+    groups : array-like of shape (n_samples,), default=None
+        The patient or centre of each row. A group stays on one side of every split.
+    pos_label : label, default=None
+        The diseased class. It is needed unless an estimator names it, or the labels
+        are booleans, {0, 1} or {-1, 1}.
+    cutoff : str or callable, default="youden"
+        The criterion for single markers and for methods given by name. Estimators
+        keep their own.
+    cutoff_params : dict, default=None
+        Parameters of the criterion.
+    cv : int, splitter or list of splits, default=5
+        A number means that many folds of `PatientKFold`.
+    n_repeats : int, default=None
+        How often to repeat a number of folds. None means 3, or 1 above 2,000 rows.
+    max_markers : int or None, default=50
+        List only so many single markers, those with the best apparent AUC. None
+        lists all.
+    confidence_level : float, default=0.95
+        The level of the intervals.
+    random_state : int, Generator, RandomState or None, default=0
+        Seed of the folds, and of any part of an estimator that has none.
+    n_jobs : int, default=None
+        Number of joblib workers. It changes nothing but `fit_time`.
+    progress : bool, default=None
+        Show a progress bar. None shows it on long runs in a terminal or notebook.
+
+    Returns
+    -------
+    ComparisonResult
+        The table, the winner fitted to all rows, and the AUC to expect of it.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from skdtcomb import compare_combiners
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> result = compare_combiners(X[:, :2], y, ["scoring", "logistic"], pos_label=0)
+    >>> result.best_method, round(result.expected_auc, 2)
+    ('logistic', 0.95)
+    """
+    tail, seed = tail_probability(confidence_level), draw_seed(random_state)
+    rule = _check_rule(cutoff, cutoff_params)
+    if max_markers is not None:
+        check_number("max_markers", max_markers, 0, integer=True)
+    panel = {} if methods is None else _panel.name_methods(methods, **rule)
+    built = {name: each for name, each in panel.items() if not isinstance(each, str)}
+    cohort = check_cohort(X, y, groups, pos_label, built.values())
+    if methods is None:
+        panel = built = _panel.default_panel(cohort, **rule)
+    n_repeats = _check_repeats(n_repeats, cv, len(cohort.y))
+    plan = plan_nested(held_out_splits(cv, cohort, n_repeats, seed), cohort, seed)
+
+    templates = {n: prepare(each, cohort.pos_label, seed) for n, each in built.items()}
+    tried, outcomes = try_methods(
+        templates, cohort, plan, n_jobs=n_jobs, progress=progress
+    )
+    entries: dict[str, Trial | str] = panel | tried
+    trials = {name: each for name, each in tried.items() if isinstance(each, Trial)}
+    if not trials:
+        reasons = {why: name for name, why in reversed(entries.items())}
+        listed = "".join(f"\n{name}: {why}" for why, name in reasons.items())
+        raise ValueError(f"No method could run on these data.{listed}")
+    single, positive = marker_table(cohort.X, built.values()), cohort.positive
+    for column, name in _panel.strongest_markers(single, positive, max_markers).items():
+        trial = try_marker(single, column, name, positive, plan, cutoff, cutoff_params)
+        entries[_panel.unused_name(name, entries)] = trial
+
+    weigher = Weigher(cohort)
+    evidence = {
+        name: weigher.weigh(each.outer)
+        for name, each in entries.items()
+        if isinstance(each, Trial)
+    }
+    markers = [name for name in evidence if name not in panel]
+    best_marker = max(markers, key=lambda name: evidence[name].value, default=None)
+    n_markers = len(marker_names(cohort.X))
+    complexity = {n: _panel.complexity(t.model, n_markers) for n, t in trials.items()}
+    winner = choose({name: evidence[name] for name in trials}, complexity)
+    expected = replay_choice(trials, complexity, weigher)
+    for name in trials:
+        # The table's note tells of constant scores, so only the winner's is a warning.
+        warn_once(
+            outcomes[name], name, () if name == winner else (ConstantScoreWarning,)
+        )
+
+    table = _tabulate(entries, evidence, best_marker, tail)
+    table["kind"] = np.where(table.index.isin(panel), "method", "marker")
+    return ComparisonResult(
+        table=table,
+        best_method=winner,
+        best_estimator=trials[winner].model,
+        expected_auc=expected.value,
+        expected_auc_interval=tuple(expected.auc_interval(tail).tolist()),
+        best_marker=best_marker,
+        estimators={name: trial.model for name, trial in trials.items()},
+        confidence_level=confidence_level,
+        pos_label=cohort.pos_label,
+    )
+
+
+def _check_rule(cutoff: Any, cutoff_params: dict[str, Any] | None) -> dict[str, Any]:
+    if is_fixed(cutoff):
+        raise ValueError(
+            f"cutoff must be a criterion, not {cutoff!r}: each method and marker has "
+            "its own scale. Give a fixed cut-off to the estimator that it is meant for."
+        )
+    depends_on_class(cutoff, cutoff_params)  # a mistake here would fail every row
+    return {"cutoff": cutoff, "cutoff_params": cutoff_params}
+
+
+def _check_repeats(n_repeats: int | None, cv: Any, n_rows: int) -> int:
+    if n_repeats is None:
+        return 3 if n_rows <= _MOST_REPEATED_ROWS else 1
+    if not (cv is None or np.isscalar(cv)):
+        raise ValueError("n_repeats needs a number as cv. A splitter sets its own.")
+    return n_repeats
+
+
+def _tabulate(
+    entries: dict[str, Trial | str],
+    evidence: dict[str, Evidence],
+    best_marker: str | None,
+    tail: float,
+) -> pd.DataFrame:
+    rows: list[dict[str, Any]] = []
+    for name, entry in entries.items():
+        if isinstance(entry, str):
+            rows.append({"note": entry})
+            continue
+        rows.append(row := entry.measures | {"auc": evidence[name].value})
+        row["auc_low"], row["auc_high"] = evidence[name].auc_interval(tail)
+        if best_marker is not None:
+            gain = evidence[name].minus(evidence[best_marker])
+            row["gain"] = gain.value
+            row["gain_low"], row["gain_high"] = gain.difference_interval(tail)
+    table = pd.DataFrame(rows, pd.Index(list(entries), name="name"), _COLUMNS)
+    return table.sort_values("auc", ascending=False, kind="stable")

@@ -1,0 +1,127 @@
+"""Which methods and markers a comparison holds, and which of them are simpler."""
+
+import contextlib
+from collections.abc import Container, Mapping
+from typing import Any
+
+import numpy as np
+
+from .._inputs import check_option
+from .._numerics.arrays import Bools
+from .._rule import ProbabilityRule
+from ..catalog import available_methods, make_combiner
+from ..combiners._base import BaseCombiner, LinearLogitCombiner
+from ..longitudinal import LongitudinalQDA
+from ..longitudinal._layout import is_profile_frame, last_values
+from ._cohort import Cohort
+from ._loop import describe
+from ._refit import check_classifier
+from ._scoring import auc, marker_names, marker_values
+
+_FEW_MARKERS = 10
+_MOST_SEARCHED_ROWS = 5000
+
+
+def name_methods(methods: Any, **rule: Any) -> dict[str, Any]:
+    """Map distinct names to estimators, or to the reason why one cannot be built."""
+    if isinstance(methods, str) or hasattr(methods, "fit"):
+        methods = [methods]
+    named: dict[str, Any] = {}
+    for entry in methods.items() if isinstance(methods, Mapping) else methods:
+        is_pair = isinstance(entry, tuple) and len(entry) == 2
+        label, method = entry if is_pair else (None, entry)
+        if isinstance(method, str):
+            name = check_option("method", method, available_methods().index)
+            try:
+                estimator = make_combiner(name, **rule)
+            except ImportError as error:
+                estimator = describe(error)
+        else:
+            estimator = check_classifier(method)
+            name = type(_core(estimator)).__name__
+        named[unused_name(name if label is None else str(label), named)] = estimator
+    if not named:
+        raise ValueError("methods is empty. Leave it at None for the default panel.")
+    return named
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """Return `name`, with a number after it if it is taken."""
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name} ({number})"
+    return candidate
+
+
+def default_panel(cohort: Cohort, **rule: Any) -> dict[str, Any]:
+    """Pick one method of each kind that the rows and markers can support."""
+    if is_profile_frame(cohort.X):
+        joint = ["MVRI", "MVRIS", "KRON_CAR1"] * (last_values(cohort.X).shape[1] > 1)
+        structures = ["RI", "RIS", "RICAR1", *joint]
+        return {name: LongitudinalQDA(name, **rule) for name in structures}
+    n_markers = len(marker_names(cohort.X))
+    if not n_markers:
+        raise ValueError(
+            "The default methods need X as a table with a column for each marker. "
+            "Reshape one marker with X.reshape(-1, 1), or pass your own methods."
+        )
+    events = min(cohort.positive.sum(), (~cohort.positive).sum())
+    few = n_markers <= _FEW_MARKERS
+    narrow = n_markers <= max(2, events / 2)
+    curved = few and events >= max(10, 4 * n_markers)
+    searchable = few and narrow and len(cohort.y) <= _MOST_SEARCHED_ROWS
+    suits = {
+        "logistic": narrow,
+        "lasso": n_markers > 2,
+        "ridge": n_markers > 2,
+        "elasticnet": n_markers > 2 and not (few and narrow),
+        "SL": n_markers > 1 and narrow,
+        "PT": n_markers > 1 and searchable,
+        "minmax": n_markers > 1 and searchable,
+        "sgam": curved,
+    }
+    panel = {name: make_combiner(name, **rule) for name in suits if suits[name]}
+    if curved:
+        # Unequal covariances make the true logit quadratic.
+        name = "polyreg" if n_markers <= 3 else "ridgereg"
+        panel["quadratic"] = make_combiner(name, degree=2, interaction=True, **rule)
+    return panel
+
+
+def strongest_markers(table: Any, positive: Bools, limit: int | None) -> dict[int, str]:
+    """Map columns to names, keeping the `limit` with the best apparent AUC."""
+    names = marker_names(table)
+    if limit is None or len(names) <= limit:
+        return dict(enumerate(names))
+    strength = np.full(len(names), -1.0)
+    for column, name in enumerate(names if limit else []):
+        with contextlib.suppress(TypeError, ValueError):  # not a marker: it ranks last
+            values = marker_values(table, column, name)
+            strength[column] = abs(auc(values, positive) - 0.5)
+    kept = np.sort(np.argsort(-strength, kind="stable")[:limit])
+    return {column: names[column] for column in kept.tolist()}
+
+
+def complexity(model: Any, n_markers: int) -> float:
+    """Rank a fitted model: logistic, other formulas, curved logistic, all else."""
+    core = _core(model)
+    if isinstance(core, LongitudinalQDA):
+        return 3 - 1 / core.n_parameters_  # curved, and ordered among themselves
+    if isinstance(core, LinearLogitCombiner):
+        return 0
+    if isinstance(core, BaseCombiner):
+        return 2 if isinstance(core, ProbabilityRule) else 1
+    if hasattr(core, "coef_"):
+        return 1 if np.size(core.coef_) <= n_markers else 2
+    return 3
+
+
+def _core(model: Any) -> Any:
+    """Look through pipelines, searches and cut-off wrappers."""
+    if hasattr(model, "steps"):
+        return _core(model.steps[-1][1])
+    if hasattr(model, "cv") and hasattr(getattr(model, "estimator", None), "fit"):
+        fitted = getattr(model, "best_estimator_", getattr(model, "estimator_", None))
+        return _core(model.estimator if fitted is None else fitted)
+    return model
