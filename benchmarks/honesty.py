@@ -1,4 +1,4 @@
-"""Simulations with a known truth: python -m benchmarks.honesty [share of the data sets].
+"""Simulations with a known truth: python -m benchmarks.honesty [share of data sets].
 
 Each figure is a mean over data sets, with its standard error. A method's true AUC is
 that of its fit to all rows, on 20,000 new patients.
@@ -10,6 +10,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from sklearn.neighbors import KNeighborsClassifier
 
 from skdtcomb import compare_combiners, make_combiner
 from skdtcomb.metrics import delong_auc
@@ -70,16 +71,17 @@ def bootstrap_on_noise(share):
         *("Out of bag (0.5 ± 0.02)", ".632+ (0.5 ± 0.04)"),
     )
     # Few resamples of many data sets pin a mean down at the least cost.
-    for name, n_markers, n_sets in [
-        ("logistic", 2, 200),
-        ("logistic", 10, 200),
-        ("sgam", 2, 100),
-        ("lasso", 500, 40),
+    for name, estimator, n_markers, n_sets in [
+        ("logistic", make_combiner("logistic"), 2, 200),
+        ("logistic", make_combiner("logistic"), 10, 200),
+        ("sgam", make_combiner("sgam"), 2, 200),
+        ("neighbours, by distance", KNeighborsClassifier(weights="distance"), 10, 200),
+        ("lasso", make_combiner("lasso"), 500, 80),
     ]:
         rng = np.random.default_rng(n_markers)
         aucs = pd.DataFrame(
             bootstrap_roc(
-                make_combiner(name), *draw(noise(n_markers), 100, rng), n_resamples=25
+                estimator, *draw(noise(n_markers), 100, rng), n_resamples=25
             ).auc
             for _ in range(round(share * n_sets))
         )
@@ -97,7 +99,11 @@ def comparison_on_noise(share):
         *("Methods", "Markers", "Data sets", "Best held-out AUC"),
         *("expected_auc (0.5 ± 0.02)", "Intervals that cover"),
     )
-    for methods, n_markers, n_sets in [(None, 2, 120), (None, 10, 60), ("lasso", 500, 30)]:
+    for methods, n_markers, n_sets in [
+        (None, 2, 120),
+        (None, 10, 60),
+        ("lasso", 500, 50),
+    ]:
         rng, records = np.random.default_rng(n_markers), []
         for _ in range(round(share * n_sets)):
             data = draw(noise(n_markers), 100, rng)
@@ -118,7 +124,10 @@ def one_study(model, new_patients, rng):
     result = compare_combiners(*draw(model, 200, rng), max_markers=0)
     X, y = new_patients
     true = pd.Series(
-        {n: delong_auc(y, m.decision_function(X)).auc for n, m in result.estimators.items()}
+        {
+            n: delong_auc(y, m.decision_function(X)).auc
+            for n, m in result.estimators.items()
+        }
     )
     table, winner = result.table.loc[true.index], true[result.best_method]
     low, high = result.expected_auc_interval
@@ -139,7 +148,12 @@ def comparison_with_signal(share):
     )
     coverage = {}
     for seed, (model, least_gain) in enumerate(
-        [(normal, -0.005), (log_normal, None), (unequal_covariances, 0.03), (u_shaped, 0.03)]
+        [
+            (normal, -0.005),
+            (log_normal, None),
+            (unequal_covariances, 0.03),
+            (u_shaped, 0.03),
+        ]
     ):
         rng, name = np.random.default_rng(seed), model.__name__.replace("_", " ")
         studies = [

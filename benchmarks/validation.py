@@ -24,7 +24,10 @@ def panel():
     harness.header("compare_combiners with the default panel")
     X, y = harness.markers(225)
     unit = harness.auc_seconds(y, X[:, 0])
-    for kind, table in [("array", X), ("DataFrame", pd.DataFrame(X, columns=["a", "b"]))]:
+    for kind, table in [
+        ("array", X),
+        ("DataFrame", pd.DataFrame(X, columns=["a", "b"])),
+    ]:
         seconds = harness.seconds(lambda table=table: compare_combiners(table, y))
         harness.within(f"225 x 2, {kind}", seconds, unit, 3000)
 
@@ -46,14 +49,16 @@ def lasso():
         (
             "penalized",
             os.environ.get("SKDTCOMB_PENALIZED_RSCRIPT", "Rscript"),
-            f"penalized(y[rows], X[rows, ], lambda1={LAMBDA1}, model='logistic', trace=F)",
+            f"penalized(y[rows], X[rows, ], lambda1={LAMBDA1}, model='logistic', "
+            "trace=F)",
             "coefficients(fit, 'penalized')",
             10,
         ),
         (
             "glmnet",
             "Rscript",
-            f"glmnet(X[rows, ], y[rows], 'binomial', lambda={model.alpha}, standardize=F)",
+            f"glmnet(X[rows, ], y[rows], 'binomial', lambda={model.alpha}, "
+            "standardize=F)",
             "fit$beta",
             2,
         ),
@@ -73,16 +78,18 @@ def lasso():
                 samples=samples,
             )
             case = f"240 x {X.shape[1]:,}"
-            harness.faster(case, ours / n_resamples, package, theirs / n_resamples, target)
+            harness.faster(
+                case, ours / n_resamples, package, theirs / n_resamples, target
+            )
 
 
 def splitters():
     harness.header("Splitters and the loop, beside scikit-learn")
+    grouped = StratifiedGroupKFold(shuffle=True, random_state=0)
     for n_rows in (225, 20_000):
         X, y = harness.markers(n_rows)
         rows = next(Bootstrap().split(X, y))[0]
         X, y = X[rows], y[rows]
-        grouped = StratifiedGroupKFold(shuffle=True, random_state=0)
         harness.faster(
             f"PatientKFold, {n_rows:,} rows with copies",
             harness.seconds(lambda X=X, y=y: list(PatientKFold().split(X, y)), 0.2),
@@ -94,7 +101,9 @@ def splitters():
     scoring = ["roc_auc", "recall"]
     harness.faster(
         "bootstrap_roc, logistic, 225 rows",
-        harness.seconds(lambda: bootstrap_roc(LogisticCombiner(), X, y, n_resamples=50)),
+        harness.seconds(
+            lambda: bootstrap_roc(LogisticCombiner(), X, y, n_resamples=50)
+        ),
         "cross_validate",
         harness.seconds(
             lambda: cross_validate(
@@ -121,7 +130,9 @@ def workers():
 
     for n_jobs in (2, 1):  # start the workers, and compile
         elapsed(n_jobs, 8)
-    harness.faster("Tuned lasso, 2,000 x 30", elapsed(2, 200), "one", elapsed(1, 200), 1.6)
+    harness.faster(
+        "Tuned lasso, 2,000 x 30", elapsed(2, 200), "one", elapsed(1, 200), 1.6
+    )
 
 
 if __name__ == "__main__":

@@ -56,6 +56,11 @@ def test_folds_ignore_order_multiplicity_units_and_label_names(data):
     assert (folds(1e9 + 1e3 * X[rows], renamed[rows]) == folds(X, y)[rows]).all()
 
 
+def test_numbers_stored_as_text_give_the_same_folds(data):
+    X, y = data
+    assert (folds(pd.DataFrame(X).astype(str), y) == folds(X, y)).all()
+
+
 def test_seeds_and_repeats_give_other_folds(data):
     assert (folds(*data) != folds(*data, random_state=1)).any()
     splitter = PatientKFold(n_repeats=3)

@@ -94,7 +94,7 @@ def _as_matrix(X: Any) -> Floats:
     if isinstance(X, pd.DataFrame):
         if all(dtype.kind in "biuf" for dtype in set(X.dtypes)):
             return X.to_numpy(np.float64, na_value=np.nan)
-        return np.column_stack([rank_values(c) for _, c in X.items()]).astype(float)
+        return np.column_stack([_as_numbers(column) for _, column in X.items()])
     try:
         # NumPy would pad every document to the length of the longest.
         is_text = isinstance(X, list | tuple) and isinstance(X[0], str)
@@ -104,7 +104,14 @@ def _as_matrix(X: Any) -> Floats:
     table = table.reshape(len(table), -1)
     if table.dtype.kind in "biuf":
         return table.astype(np.float64, copy=False)
-    return np.column_stack([rank_values(column) for column in table.T]).astype(float)
+    return np.column_stack([_as_numbers(column) for column in table.T])
+
+
+def _as_numbers(column: Any) -> Floats:
+    try:
+        return np.asarray(column, np.float64)  # numbers stored as text sort as numbers
+    except (TypeError, ValueError):
+        return rank_values(column).astype(np.float64)
 
 
 def _byte_keys(matrix: Floats) -> np.ndarray:

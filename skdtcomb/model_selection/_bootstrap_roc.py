@@ -179,11 +179,7 @@ def bootstrap_roc(
     resamples = _successes(outcomes)
     warn_once([full, *outcomes])
 
-    curves = {
-        "apparent": errors_at(score, cohort.positive, [rows], levels)[
-            0
-        ]
-    }
+    curves = {"apparent": errors_at(score, cohort.positive, [rows], levels)[0]}
     in_bag, out_of_bag = np.mean([each.errors for each in resamples], axis=0)
     curves |= _curves.blend(in_bag, out_of_bag, _curves.no_information(levels))
     apparent = [auc(score, cohort.positive), *call_rates(called, cohort.positive)]

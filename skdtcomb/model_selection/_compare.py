@@ -50,7 +50,7 @@ class ComparisonResult:
         The AUC to expect of it on new patients. Unlike its row in `table`, this allows
         for its having been picked as the winner.
     expected_auc_interval : tuple of float
-        The interval of `expected_auc`.
+        The interval of `expected_auc`, widened to hold that of the winner's row.
     best_marker : str or None
         The single marker with the highest held-out AUC, if X has any.
     estimators : dict of str to estimator
@@ -216,6 +216,8 @@ def compare_combiners(
     complexity = {n: _panel.complexity(t.model, n_markers) for n, t in trials.items()}
     winner = choose({name: evidence[name] for name in trials}, complexity)
     expected = replay_choice(trials, complexity, weigher)
+    # The folds may have picked other methods, so the winner's own interval counts too.
+    limits = np.r_[expected.auc_interval(tail), evidence[winner].auc_interval(tail)]
     for name in trials:
         # The table's note tells of constant scores, so only the winner's is a warning.
         warn_once(
@@ -229,7 +231,7 @@ def compare_combiners(
         best_method=winner,
         best_estimator=trials[winner].model,
         expected_auc=expected.value,
-        expected_auc_interval=tuple(expected.auc_interval(tail).tolist()),
+        expected_auc_interval=(float(limits.min()), float(limits.max())),
         best_marker=best_marker,
         estimators={name: trial.model for name, trial in trials.items()},
         confidence_level=confidence_level,

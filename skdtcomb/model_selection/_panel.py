@@ -19,7 +19,7 @@ from ._refit import check_classifier
 from ._scoring import auc, marker_names, marker_values
 
 _FEW_MARKERS = 10
-_MOST_SEARCHED_ROWS = 5000
+_MOST_SEARCHED_VALUES = 10_000
 
 
 def name_methods(methods: Any, **rule: Any) -> dict[str, Any]:
@@ -70,7 +70,7 @@ def default_panel(cohort: Cohort, **rule: Any) -> dict[str, Any]:
     few = n_markers <= _FEW_MARKERS
     narrow = n_markers <= max(2, events / 2)
     curved = few and events >= max(10, 4 * n_markers)
-    searchable = few and narrow and len(cohort.y) <= _MOST_SEARCHED_ROWS
+    searchable = few and narrow and len(cohort.y) * n_markers <= _MOST_SEARCHED_VALUES
     suits = {
         "logistic": narrow,
         "lasso": n_markers > 2,

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterator
-from functools import cache
 from numbers import Integral
 from typing import Any
 
@@ -93,12 +92,7 @@ def fit_on(estimator: Any, cohort: Cohort, rows: Ints | None) -> Any:
 
 
 def _weights_equal_copies(model: Any) -> bool:
-    return isinstance(model, BaseCombiner) and _takes_weights(type(model))
-
-
-@cache
-def _takes_weights(kind: type) -> bool:
-    return bool(has_fit_parameter(kind, "sample_weight"))
+    return isinstance(model, BaseCombiner) and has_fit_parameter(model, "sample_weight")
 
 
 def _inner_splitters(model: Any) -> Iterator[tuple[str, Any, Any]]:

@@ -16,7 +16,6 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import recall_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, StratifiedKFold
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
@@ -139,14 +138,13 @@ def test_a_large_sample_gives_the_true_auc():
     "estimator",
     [
         LogisticCombiner(),
-        KNeighborsClassifier(weights="distance"),
         make_pipeline(SelectKBest(k=2), LogisticCombiner()),
     ],
 )
 def test_noise_scores_one_half(estimator):
     aucs = pd.DataFrame(
-        bootstrap_roc(estimator, *simulate(100, [0] * 10, seed), n_resamples=8).auc
-        for seed in range(30)
+        bootstrap_roc(estimator, *simulate(100, [0] * 10, seed), n_resamples=4).auc
+        for seed in range(100)
     ).mean()
     assert aucs["apparent"] > 0.62
     assert aucs["out_of_bag"] == pytest.approx(0.5, abs=0.02)

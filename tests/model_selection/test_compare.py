@@ -20,6 +20,7 @@ from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
+from benchmarks import honesty
 from skdtcomb import LogisticCombiner, PenalizedCombiner, compare_combiners
 from skdtcomb.exceptions import ConstantScoreWarning
 from skdtcomb.longitudinal import LongitudinalQDA, ProfileModel, simulate_profiles
@@ -27,6 +28,7 @@ from skdtcomb.metrics import delong_auc, delong_test
 from skdtcomb.model_selection import Bootstrap, PatientKFold, bootstrap_roc
 from skdtcomb.model_selection._cohort import check_cohort
 from skdtcomb.model_selection._evidence import Fold, Weigher, placements
+from skdtcomb.model_selection._panel import default_panel
 from skdtcomb.model_selection._splits import held_out_splits, plan_nested
 from tests.model_selection.data import simulate
 
@@ -69,7 +71,7 @@ def test_a_marker_takes_direction_and_cutoff_from_the_training_rows(shift):
     X[y == 1] += shift + X[y == 0].mean() - X[y == 1].mean()
     loop, signs = [], set()
     for train, test in PatientKFold(n_repeats=3).split(X, y):
-        signs.add(sign := np.sign(roc_auc_score(y[train], X[train, 0]) - 0.5))
+        signs.add(sign := -1 if roc_auc_score(y[train], X[train, 0]) < 0.4999 else 1)
         x = sign * X[:, 0]
         fpr, tpr, cutoffs = roc_curve(y[train], x[train], drop_intermediate=False)
         best = np.flatnonzero(tpr - fpr >= (tpr - fpr).max() - 1e-12)[-1]
@@ -257,6 +259,36 @@ def test_documents_have_no_single_markers():
     assert result.best_marker is None
     assert result.expected_auc_interval == pytest.approx((0.025**0.1, 1))
     assert "MultinomialNB" in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("shape", "expected"),
+    [
+        ((100, 1), "logistic sgam quadratic"),
+        ((100, 2), "logistic SL PT minmax sgam quadratic"),
+        ((8, 2), "logistic SL PT minmax"),
+        ((6000, 2), "logistic SL sgam quadratic"),
+        ((100, 5), "logistic lasso ridge SL PT minmax sgam quadratic"),
+        ((100, 20), "logistic lasso ridge elasticnet SL"),
+        ((100, 500), "lasso ridge elasticnet"),
+    ],
+)
+def test_the_default_panel_suits_the_shape(shape, expected):
+    cohort = check_cohort(*simulate(shape[0], [0] * shape[1]), None, None, [])
+    assert list(default_panel(cohort)) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("model", "least_gain"), [(honesty.normal, -0.005), (honesty.u_shaped, 0.03)]
+)
+def test_the_default_winner_is_good_and_honestly_rated(model, least_gain):
+    rng = np.random.default_rng(0)
+    new_patients = honesty.draw(model, 5000, rng)
+    studies = [honesty.one_study(model, new_patients, rng) for _ in range(8)]
+    summary, covered = map(pd.DataFrame, zip(*studies, strict=True))
+    assert summary.gain.mean() >= least_gain
+    assert abs(summary.bias.mean()) < 3 * 0.035 / np.sqrt(8)  # standard errors
+    assert covered.to_numpy().mean() > 0.8
 
 
 def test_profiles_get_the_longitudinal_models_beside_the_last_value():
