@@ -106,7 +106,7 @@ def to_profiles(
     y = None if label is None else _labels(_column(visits, label), codes, index)
 
     order = _sorted_rows(codes, times)
-    codes, times, values = codes[order], times[order], values[:, order]
+    codes, times, values = codes[order], times[order], values.take(order, axis=1)
     repeated = np.r_[False, (codes[1:] == codes[:-1]) & (times[1:] == times[:-1])]
     if repeated.any() and duplicates == "raise":
         row = repeated.argmax()
@@ -116,6 +116,8 @@ def to_profiles(
             f"{len(codes)} rows repeat a visit. Pass duplicates='mean' to merge such "
             "rows, or duplicates='keep' if they are replicate measurements."
         )
+    if repeated.any() and duplicates == "keep":  # in the table's own order
+        values = values[:, np.lexsort([order, (~repeated).cumsum()])]
     if repeated.any() and duplicates == "mean":
         values = (
             pd.DataFrame(values.T).groupby((~repeated).cumsum()).mean().to_numpy().T
@@ -134,21 +136,23 @@ def to_profiles(
         f"the median subject {np.median(counts):g}. Pass max_visits, or thin the rows.",
     )
     visit = np.arange(len(codes)) - (counts.cumsum() - counts)[codes]
-    kept = visit < width
-    cells = np.full((len(names) + 1, width, len(index)), np.nan)
-    cells[:, visit[kept], codes[kept]] = np.vstack([times, values])[:, kept]
+    # One more row takes the visits past the limit.
+    cells = np.full((len(names) + 1, width + 1, len(index)), np.nan)
+    places = np.minimum(visit, width) * len(index) + codes
+    for grid, column in zip(cells, [times, *values], strict=True):
+        grid.ravel()[places] = column
+    cells = cells[:, :-1]
     time_name = time_unit if is_dated else str(time)
     profiles = Profiles(cells[0], cells[1:], time_name, list(map(str, names)), index)
     return profiles.to_frame(), y
 
 
 def _sorted_rows(codes: Ints, times: Floats) -> Ints:
-    # Two plain sorts take half the time of lexsort, and most tables need only one.
-    order = codes.argsort(kind="stable")
-    if ((np.diff(times[order]) < 0) & (np.diff(codes[order]) == 0)).any():
-        ranks = np.unique(times, return_inverse=True)[1]
-        order = (codes * len(times) + ranks).argsort(kind="stable")
-    return order
+    """Order rows by subject and time; packed integers sort far faster than lexsort."""
+    by_time, bits = times.argsort(), len(times).bit_length()
+    keys = codes[by_time] << bits | np.arange(len(times))
+    keys.sort()
+    return by_time[keys & (1 << bits) - 1]
 
 
 def _check_roles(subject: Any, time: Any, markers: list[Any], label: Any) -> None:
