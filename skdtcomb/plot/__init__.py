@@ -1,0 +1,21 @@
+"""One display class for each figure. matplotlib is imported on use."""
+
+from ._benefit import DecisionCurveDisplay
+from ._bootstrap import BootstrapROCDisplay
+from ._boundary import BoundaryDisplay
+from ._calibration import CalibrationCurveDisplay
+from ._comparison import ComparisonDisplay
+from ._distribution import ScoreDistributionDisplay
+from ._roc import ROCDisplay
+from ._tradeoff import TradeOffDisplay
+
+__all__ = [
+    "BootstrapROCDisplay",
+    "BoundaryDisplay",
+    "CalibrationCurveDisplay",
+    "ComparisonDisplay",
+    "DecisionCurveDisplay",
+    "ROCDisplay",
+    "ScoreDistributionDisplay",
+    "TradeOffDisplay",
+]

@@ -1,0 +1,169 @@
+"""The score in each class."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from .._inputs import check_number
+from .._numerics.arrays import Floats
+from .._public import public
+from ..metrics._sample import check_sample
+from . import _style
+from ._reading import check_fitted, read_model
+
+_BINS = 512
+
+
+@public("skdtcomb.plot")
+@dataclass(eq=False, repr=False)
+class ScoreDistributionDisplay(_style.Display):
+    """The density and the individual values of a score in each class.
+
+    At most 1,000 values of a class are drawn. The density uses all.
+
+    Attributes
+    ----------
+    scores : dict of label to ndarray
+        The scores of the controls, then of the cases.
+    cutoff : float or None
+        The cut-off to mark.
+    name : str
+        The label of the axis.
+    figure_, ax_ : matplotlib Figure and Axes
+        Where it was last drawn.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from skdtcomb import LogisticCombiner
+    >>> from skdtcomb.plot import ScoreDistributionDisplay
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> model = LogisticCombiner(pos_label=0).fit(X[::2, :2], y[::2])
+    >>> display = ScoreDistributionDisplay.from_estimator(model, X[1::2, :2], y[1::2])
+    >>> display.name
+    'Predicted probability'
+    """
+
+    scores: dict[Any, Floats]
+    cutoff: float | None = None
+    name: str = "Score"
+
+    @classmethod
+    def from_estimator(
+        cls, estimator: Any, X: Any, y: Any, *, pos_label: Any = None, ax: Any = None
+    ) -> Self:
+        """Draw a fitted classifier's scores, with its cut-off.
+
+        Parameters
+        ----------
+        estimator : classifier
+            A fitted classifier, pipeline or search.
+        X : array-like of shape (n_samples, n_markers)
+            Marker values. On the training rows the figure is optimistic.
+        y : array-like of shape (n_samples,)
+            Labels of two classes.
+        pos_label : label, default=None
+            The diseased class, unless the estimator names it or the labels are
+            booleans, {0, 1} or {-1, 1}.
+        ax : matplotlib Axes, default=None
+            Where to draw. None makes a new figure.
+
+        Returns
+        -------
+        ScoreDistributionDisplay
+            The drawn display.
+        """
+        cohort = check_fitted(estimator, X, y, pos_label)
+        reading = read_model(estimator, cohort)
+        return cls.from_predictions(
+            cohort.y,
+            reading.score,
+            reading.cutoff,
+            pos_label=cohort.pos_label,
+            name=reading.score_name,
+            ax=ax,
+        )
+
+    @classmethod
+    def from_predictions(
+        cls,
+        y_true: Any,
+        y_score: Any,
+        cutoff: float | None = None,
+        *,
+        pos_label: Any = None,
+        name: str = "Score",
+        ax: Any = None,
+    ) -> Self:
+        """Draw any score or marker.
+
+        Parameters
+        ----------
+        y_true : array-like of shape (n_samples,)
+            Labels of two classes.
+        y_score : array-like of shape (n_samples,)
+            A marker or a model's score.
+        cutoff : float, default=None
+            A cut-off to mark.
+        pos_label : label, default=None
+            The diseased class, unless the labels are booleans, {0, 1} or {-1, 1}.
+        name : str, default="Score"
+            The label of the axis.
+        ax : matplotlib Axes, default=None
+            Where to draw. None makes a new figure.
+
+        Returns
+        -------
+        ScoreDistributionDisplay
+            The drawn display.
+        """
+        sample = check_sample(y_true, {"y_score": y_score}, pos_label, None, None)
+        cutoff = None if cutoff is None else check_number("cutoff", cutoff)
+        (score,), (classes, positive, case) = sample.columns, sample.labels
+        (control,) = (label for label in classes.tolist() if label != case)
+        scores = {control: score[~positive], case: score[positive]}
+        return cls(scores, cutoff, name).plot(ax)
+
+    def _draw(self, ax: Any) -> None:
+        low, high = _style.visible_range(
+            np.concatenate(list(self.scores.values())), self.cutoff
+        )
+        grid = np.linspace(low, high, _BINS)
+        densities = [_density(values, low, high) for values in self.scores.values()]
+        tallest = np.max(densities) or 1
+        jitter, entries = np.random.default_rng(0), []
+        for row, (label, values) in enumerate(self.scores.items()):
+            color, density = _style.CLASS_COLORS[row], densities[row] / tallest
+            ax.fill_between(grid, density, color=color, alpha=0.2, linewidth=0)
+            ax.plot(grid, density, color=color, linestyle=["--", "-"][row])
+            inside = np.flatnonzero((values >= low) & (values <= high))
+            shown = values[_style.some_rows(inside)]
+            dots = ax.scatter(
+                shown,
+                jitter.uniform(-0.07, 0.07, len(shown)) - 0.33 + 0.2 * row,
+                s=16 if len(shown) < 300 else 9,
+                color=color,
+                marker=_style.CLASS_SYMBOLS[row],
+                alpha=0.6,
+                linewidths=0,
+            )
+            entries.append((dots, _style.class_entry(label, len(shown), len(values))))
+        ax.axhline(0, color=_style.GREY, linewidth=0.6)
+        ax.set(xlim=_style.padded(low, high), ylim=(-0.45, 1.05), yticks=[])
+        _style.label_axes(ax, self.name, "Individual values and density")
+        _style.add_legend(ax, entries[::-1] + _style.draw_cutoff(ax, self.cutoff))
+
+
+def _density(values: Floats, low: float, high: float) -> Floats:
+    """Smooth a fine histogram by Silverman's rule, reflecting it at both ends."""
+    from scipy.ndimage import gaussian_filter1d
+
+    places = (values - low) / (high - low) * _BINS
+    places = places[(places >= 0) & (places <= _BINS)]
+    if not len(places):
+        return np.zeros(_BINS)
+    quartiles = np.subtract(*np.quantile(places, [0.75, 0.25]))
+    width = 0.9 * min(places.std(), quartiles / 1.34) * len(places) ** -0.2
+    shares = np.histogram(places, _BINS, (0, _BINS))[0] / len(values)
+    return gaussian_filter1d(shares, max(width, _BINS / 100), mode="reflect")

@@ -1,0 +1,110 @@
+"""A fitted classifier's score in its own units, with its cut-off."""
+
+from collections.abc import Iterator
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+
+from .._numerics.arrays import Floats
+from .._rule import ProbabilityRule, ScoreRule
+from ..model_selection._cohort import Cohort, check_cohort
+from ..model_selection._scoring import Prediction, predict_rows
+
+COMBINATION = "Combination"
+
+
+class Reading(NamedTuple):
+    """What a classifier makes of some rows. `cutoff` applies to `score`."""
+
+    prediction: Prediction
+    score: Floats
+    cutoff: float | None  # None where no cut-off on the score gives the calls
+    direction: str
+    probability: Floats | None
+
+    @property
+    def score_name(self) -> str:
+        """The label of an axis that shows the score."""
+        return "Predicted probability" if self.score is self.probability else "Score"
+
+
+def unwrap(model: Any) -> tuple[list[Any], Any]:
+    """Return the transformers and the classifier inside pipelines and searches."""
+    if isinstance(model, FrozenEstimator):
+        return unwrap(model.estimator)
+    if hasattr(model, "best_estimator_"):
+        return unwrap(model.best_estimator_)
+    if not hasattr(model, "steps"):
+        return [], model
+    *steps, last = (step for _, step in model.steps)
+    inner, core = unwrap(last)
+    # Samplers and "passthrough" do nothing to new rows.
+    return [step for step in steps if hasattr(step, "transform")] + inner, core
+
+
+def check_fitted(
+    model: Any, X: Any, y: Any, pos_label: Any, groups: Any = None
+) -> Cohort:
+    """Check a fitted classifier against labelled rows."""
+    if not hasattr(model, "classes_"):
+        raise NotFittedError(f"{model!r} is not a fitted classifier. Fit it first.")
+    cohort = check_cohort(X, y, groups, pos_label, [unwrap(model)[1]])
+    known = np.asarray(model.classes_).tolist()
+    if set(known) != set(class_labels(cohort)):
+        raise ValueError(
+            f"The estimator was fitted on the classes {known}, but y holds "
+            f"{sorted(class_labels(cohort))}. Use the same labels."
+        )
+    return cohort
+
+
+def class_labels(cohort: Cohort) -> tuple[Any, Any]:
+    """Return the label of the controls and that of the cases."""
+    return cohort.y.item(cohort.positive.argmin()), cohort.pos_label
+
+
+def read_model(model: Any, cohort: Cohort) -> Reading:
+    """Apply a fitted classifier, pipeline or search to all rows."""
+    transformers, core = unwrap(model)
+    X = cohort.X
+    for transformer in transformers:
+        X = transformer.transform(X)
+    prediction = predict_rows(core, cohort._replace(X=X))
+    probability = None
+    if hasattr(core, "predict_proba"):
+        column = int(core.classes_[1] == cohort.pos_label)
+        probability = np.asarray(core.predict_proba(X), float)[:, column]
+    if not isinstance(core, ScoreRule):
+        for score, cutoff in _possible_rules(core, prediction, probability):
+            if ((score > cutoff) == prediction.called)[score != cutoff].all():
+                return Reading(prediction, score, cutoff, "higher", probability)
+        return Reading(prediction, prediction.score, None, "higher", probability)
+
+    cutoff, agrees = core.threshold_, core.pos_label_ == cohort.pos_label
+    if probability is not None and _scores_by_probability(core):
+        cutoff = cutoff if agrees else 1 - cutoff
+        return Reading(prediction, probability, cutoff, "higher", probability)
+    # A rule fitted without pos_label may be stated for the healthy class.
+    direction = "higher" if (core.direction_ == "higher") == agrees else "lower"
+    score = core.combination_score(X)
+    return Reading(prediction, score, cutoff, direction, probability)
+
+
+def _scores_by_probability(rule: ScoreRule) -> bool:
+    method = getattr(rule, "response_method_", None)
+    return isinstance(rule, ProbabilityRule) or method == "predict_proba"
+
+
+def _possible_rules(
+    core: Any, prediction: Prediction, probability: Floats | None
+) -> Iterator[tuple[Floats, float]]:
+    """Yield the scores and cut-offs by which scikit-learn's classifiers call rows."""
+    stated = getattr(core, "best_threshold_", getattr(core, "threshold", None))
+    for score, usual in [(probability, 0.5), (prediction.score, 0.0)]:
+        if score is not None:
+            cutoff = float(stated) if isinstance(stated, Real) else usual
+            yield score, cutoff
+            yield score, 2 * usual - cutoff  # if it was stated for the other class
