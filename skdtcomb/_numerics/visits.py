@@ -143,7 +143,7 @@ def best_rate(deviance: Callable[[float], float], summary: Summary) -> float:
     """Minimise a deviance over the rate at which correlation decays with time."""
     # The fastest rate leaves the closest visits uncorrelated. The deviance is flat
     # out there, so a local search needs a grid to start from.
-    slowest = np.log(0.05 / summary.time_scale)
+    slowest = np.log(0.1 / summary.time_scale)
     grid = np.arange(np.log(25 / summary.shortest_gap), slowest - 1, -1.0)
     found = minimize_from_grid(lambda x: deviance(np.exp(x)), grid, slowest - 20)
     return float(np.exp(found))

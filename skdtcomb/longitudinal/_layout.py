@@ -58,9 +58,13 @@ def check_size(n_subjects: int, n_visits: int, n_markers: int, remedy: str) -> N
 
 def is_profile_frame(X: Any) -> bool:
     """Say whether X has the time columns that `to_profiles` writes."""
+    return _has_times(_column_names(X))
+
+
+def _has_times(columns: tuple[Any, ...]) -> bool:
     return any(
         isinstance(name, str) and name.startswith(TIME_PREFIX) and name.endswith("]")
-        for name in _column_names(X)
+        for name in columns
     )
 
 
@@ -69,7 +73,7 @@ def last_values(X: Any, max_visits: int | None = None) -> pd.DataFrame:
 
     A subject without any value of a marker gets the median of the others.
     """
-    profiles = read_profiles(BaseEstimator(), X, None, reset=True)
+    profiles = read_profiles(None, X, None, reset=False)
     values = profiles.first_visits(max_visits).values
     last = values.shape[1] - 1 - np.isnan(values[:, ::-1]).argmin(axis=1, keepdims=True)
     table = pd.DataFrame(
@@ -82,12 +86,15 @@ def last_values(X: Any, max_visits: int | None = None) -> pd.DataFrame:
 
 def read_profiles(estimator: Any, X: Any, times: Any, *, reset: bool) -> Profiles:
     """Check a profile frame, or an array of values that were measured at `times`."""
-    if is_profile_frame(X):
+    if _has_times(columns := _column_names(X)):
         if times is not None:
             raise ValueError(
                 "X is a profile frame, which holds its own times. Leave times=None."
             )
-        return _read_frame(estimator if reset else BaseEstimator(), X)
+        if reset:
+            estimator.n_features_in_ = len(columns)
+            estimator.feature_names_in_ = np.array(columns, dtype=object)
+        return _read_frame(X, columns)
     if times is None:
         raise ValueError(
             "X has no columns of visit times. Pass the DataFrame that to_profiles "
@@ -114,9 +121,12 @@ def read_profiles(estimator: Any, X: Any, times: Any, *, reset: bool) -> Profile
     )
 
 
-def _read_frame(estimator: Any, X: Any) -> Profiles:
-    time_name, markers, places = _parse_columns(_column_names(X))
-    matrix = check_markers(estimator, X, reset=True, allow_nan=True)
+def _read_frame(X: Any, columns: tuple[Any, ...]) -> Profiles:
+    time_name, markers, places = _parse_columns(columns)
+    # The general check takes as long as a small fit, and plain floats don't need it.
+    matrix = X.to_numpy() if isinstance(X, pd.DataFrame) else np.empty(0)
+    if matrix.dtype != np.float64 or not matrix.size or np.isinf(matrix).any():
+        matrix = check_markers(BaseEstimator(), X, reset=True, allow_nan=True)
     cells = np.ascontiguousarray(matrix.T[places])
     times, values = cells[0], cells[1:]
     profiles = Profiles(times, values, time_name, list(markers), _index(X, len(matrix)))
@@ -157,7 +167,8 @@ def _parse_columns(columns: Sequence[Any]) -> tuple[str, tuple[str, ...], Ints]:
                 f"Column {column!r} is not part of a profile, whose columns are named "
                 "like 'time:years[1]' and 'marker[1]'. Leave it out."
             )
-        places.setdefault(match[1], {})[int(match[2])] = place
+        if places.setdefault(match[1], {}).setdefault(int(match[2]), place) != place:
+            raise ValueError(f"X has the column {column!r} twice. Keep one.")
     clocks = [name for name in places if name.startswith(TIME_PREFIX)]
     markers = [name for name in places if name not in clocks]
     if len(clocks) != 1 or not markers:

@@ -73,6 +73,22 @@ def test_new_subjects_may_have_more_or_fewer_visits(study, structure):
         assert_allclose(log_odds(model, new), second - first, atol=1e-8)
 
 
+@pytest.mark.parametrize("kind", ["Float64", "float32", "str", "arrow", "polars"])
+def test_kinds_of_frame(study, kind):
+    X, y = study[0].round(3), study[1]
+    if kind == "polars":
+        other = pytest.importorskip("polars").DataFrame(X.to_dict("list"))
+    elif kind == "arrow":
+        pytest.importorskip("pyarrow")
+        other = X.convert_dtypes(dtype_backend="pyarrow")
+    else:
+        other = X.astype(kind)
+    model = LongitudinalQDA("RIS").fit(other, y.astype("category"))
+    assert model.feature_names_in_.tolist() == X.columns.tolist()
+    expected = LongitudinalQDA("RIS").fit(X, y).predict_proba(X)
+    assert_allclose(model.predict_proba(other), expected)
+
+
 def test_max_visits_cuts_training_and_new_profiles(study):
     X, y = study
     short = X.iloc[:, :9]
@@ -218,6 +234,9 @@ def with_values(X, values):
         ({"times": [0, 1]}, lambda X: X, "Leave times=None"),
         ({"times": range(5)}, lambda X: X.to_numpy(), "12 columns"),
         ({"times": [1, 0]}, lambda X: X.to_numpy(), "must rise"),
+        ({}, lambda X: X[[*X, "x0[1]"]], "twice"),
+        ({}, lambda X: X.assign(**{"x0[2]": np.inf}), r"'x0\[2\]' is infinite"),
+        ({}, lambda X: X.assign(**{"x0[2]": "<0.5"}), r"'x0\[2\]'.*'<0.5'"),
         ({}, lambda X: X.assign(age=1), "'age' is not part of a profile"),
         ({}, lambda X: X.drop(columns="x1[2]"), r"lacks the column 'x1\[2\]'"),
         ({}, lambda X: X.assign(**{"time:t[2]": np.nan}), "a value but no time"),
