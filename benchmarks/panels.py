@@ -17,8 +17,8 @@ def against_the_grid():
     ]
     print(
         f"Training Youden index on 200 problems: {ours.mean():.3f}, grid "
-        f"{grid.mean():.3f}; at least the grid's in {np.mean(ours >= grid - 1e-12):.1%}, "
-        f"and logistic regression's in {np.mean(ours + 1e-12 >= logistic):.1%}.\n"
+        f"{grid.mean():.3f}; at least the grid's in {np.mean(ours >= grid - 1e-12):.1%}"
+        f", and logistic regression's in {np.mean(ours + 1e-12 >= logistic):.1%}.\n"
     )
 
 
@@ -31,9 +31,8 @@ def cohort(rng, n_rows, n_markers):
 
 
 def optimism():
-    print(
-        "| Markers | Stepwise J | Logistic J | PT AUC | Logistic AUC |\n|---|---|---|---|---|"
-    )
+    print("| Markers | Stepwise J | Logistic J | PT AUC | Logistic AUC |")
+    print("|---|---|---|---|---|")
     rng = np.random.default_rng(0)
     for n_markers in (2, 4, 8, 16):
         runs = []

@@ -94,8 +94,9 @@ def start_up():
     print("\n### Start-up, beyond importing scikit-learn's linear models and pandas\n")
     print("| Case | Time | Target |\n|---|---|---|")
     base = "import sklearn.linear_model, pandas"
+    rows = "[[0, 1], [2, 0], [1, 3], [3, 2]], [0, 0, 1, 1]"
     load = f"{base}; import skdtcomb"
-    fit = f"{load}; skdtcomb.PepeThompsonCombiner().fit([[0, 1], [2, 0], [1, 3]], [0, 1, 1])"
+    fit = f"{load}; skdtcomb.PepeThompsonCombiner().fit({rows})"
     with tempfile.TemporaryDirectory() as cache:
         first = process_seconds(fit, cache)
         runs = [

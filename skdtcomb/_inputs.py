@@ -100,15 +100,15 @@ def check_markers(
 
     The result may be the caller's own array: never write to it.
     """
-    if not isinstance(X, pd.DataFrame) or X.empty:
+    table = X
+    # check_array would take a quarter of a small fit to pass these.
+    if not (type(X) in (np.ndarray, pd.DataFrame) and X.ndim == 2 and X.size):
         table = check_array(
             X.to_numpy() if isinstance(X, pd.DataFrame) else _unmasked(X),
             dtype=None,
             ensure_all_finite=False,
             estimator=estimator,
         )
-    else:
-        table = X
     named = X if hasattr(X, "columns") else table
     validate_data(estimator, named, reset=reset, skip_check_array=True)
     matrix = _as_floats(table, lambda column: _column_name(estimator, column))
@@ -190,9 +190,10 @@ def _parse_column(column: pd.Series, name_of: Any, position: int) -> Floats:
     if _precision(column.dtype):
         return _as_floats(column.to_frame(), name_of)[:, 0]
     if column.dtype.kind in "mMc":
+        kind = "Complex" if column.dtype.kind == "c" else "Date and time"
         raise ValueError(
-            f"{name_of(position)} holds {column.dtype} values, not real numbers. "
-            "Convert it, or leave it out."
+            f"{kind} data not supported. {name_of(position)} holds {column.dtype} "
+            "values: convert them to real numbers, or leave it out."
         )
     values = column.to_numpy(object, na_value=np.nan)
     try:

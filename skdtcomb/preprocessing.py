@@ -142,6 +142,7 @@ class MarkerScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             mean = weighted_mean(markers, weights)
             scale = sample_sd(markers - mean, weights)
             center = center if method == "deviance" else mean
+        _refuse_erasure(markers, center, names)
         scale[scale == 0] = 1
         self.n_features_in_ = markers.shape[1]
         self.center_ = center
@@ -154,3 +155,17 @@ class MarkerScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         scaled /= self.scale_
         scaled += self.offset_
         return scaled
+
+
+def _refuse_erasure(markers: Floats, center: Floats, names: list[str]) -> None:
+    """Refuse a centre so far out that subtracting it rounds most values together."""
+    size = np.abs(markers)
+    erased = ((size > 0) & (size < 1e-9 * np.abs(center))).sum(axis=0)
+    if (too_many := erased > (size > 0).sum(axis=0) / 2).any():
+        column = too_many.argmax()
+        row = size[:, column].argmax()
+        raise ValueError(
+            f"Marker {names[column]!r} is {markers[row, column]:g} in row {row}, so "
+            "far out that standardising would erase the differences between the other "
+            "rows. Correct that value, take logarithms, or pass standardize=None."
+        )

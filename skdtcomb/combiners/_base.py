@@ -12,6 +12,9 @@ from .._rule import ProbabilityRule, ScoreRule
 from ..preprocessing import MarkerScaler
 from ._formula import number_text, sum_text
 
+# Far beyond any measurement, and products of a few such values stay finite.
+_MAX_SIZE = 1e50
+
 
 class BaseCombiner(ScoreRule):
     """A score fitted to numeric markers, with a cut-off.
@@ -98,6 +101,13 @@ class BaseCombiner(ScoreRule):
         kept = slice(None) if weights.all() else weights > 0
         markers, weights = np.asfortranarray(markers[kept]), weights[kept]
         self._largest_markers = np.abs(markers).max(axis=0)
+        if self._largest_markers.max() > _MAX_SIZE:
+            column = self._largest_markers.argmax()
+            raise ValueError(
+                f"Marker {marker_names(self)[column]!r} reaches a size of "
+                f"{self._largest_markers[column]:g}; the limit is {_MAX_SIZE:g}. "
+                "Correct that value, or take logarithms."
+            )
         self.scaler_ = None
         if self.standardize not in (None, "none"):
             scaler = MarkerScaler(str(self.standardize))

@@ -160,7 +160,7 @@ def test_grid_search_over_methods_in_two_processes(cancer):
     assert serial.min() > 0.88
 
 
-@given(st.floats(-1e300, 1e300), st.booleans())
+@given(st.floats(-1e49, 1e49), st.booleans())
 def test_threshold_splits_adjacent_floats(low, flip):
     X = [[low], [low], [np.nextafter(low, np.inf)]]
     y = [flip, flip, not flip]

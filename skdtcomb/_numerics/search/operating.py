@@ -15,17 +15,17 @@ from ..arrays import Floats
 from ..jit import jit, jit_inner, jit_sums
 from .plane import RESOLUTION, TIE, Optimum, Plane, middle_of_widest
 
-_FEW_LINES = 24
-_SAMPLE = 32
+_FEW_LINES = 28
+_SAMPLE = 16
 _MAX_DEPTH = 400
 _MAX_STRETCHES = 256
 # Lines visited before returning to Python, which can then act on Ctrl-C.
 _WORK_PER_CALL = 20_000_000
 
-# A cell is a trapezoid. TP and FP count the lines above it, and its own lines are
+# A cell is a trapezoid. TP and FP count the lines above it, and its OWN lines are
 # among the first COUNT.
 _START, _END, _LOW_START, _LOW_END, _HIGH_START, _HIGH_END = range(6)
-_TP, _FP, _COUNT, _DEPTH, _BOUND, _PROMISE = range(6, 12)
+_TP, _FP, _COUNT, _OWN, _DEPTH, _BOUND, _PROMISE = range(6, 13)
 
 # A goal in counts, which stay exact, followed by the weight of each class.
 _Limits = tuple[float, float, float, float, float, float]
@@ -87,7 +87,8 @@ def _clip(value: float, low: float, high: float) -> float:
 def _whole_side(lines: Floats, cells: Floats) -> None:
     for field in range(cells.shape[1]):
         cells[0, field] = 0.0
-    cells[0, _END], cells[0, _COUNT], cells[0, _BOUND] = 1.0, lines.shape[1], np.inf
+    cells[0, _END], cells[0, _BOUND] = 1.0, np.inf
+    cells[0, _COUNT] = cells[0, _OWN] = lines.shape[1]
     for end in range(2):
         low, high = np.inf, -np.inf
         for i in range(lines.shape[1]):
@@ -102,7 +103,7 @@ def _assess(lines: Floats, cells: Floats, cell: int, goal: _Limits) -> None:
     a, b = cells[cell, _START], cells[cell, _END]
     low_a, low_b = cells[cell, _LOW_START], cells[cell, _LOW_END]
     high_a, high_b = cells[cell, _HIGH_START], cells[cell, _HIGH_END]
-    most_tp = least_tp = most_fp = least_fp = 0.0
+    most_tp = least_tp = most_fp = least_fp = own = 0.0
     for i in range(int(cells[cell, _COUNT])):
         at_a = (1 - a) * lines[0, i] + a * lines[1, i]
         at_b = (1 - b) * lines[0, i] + b * lines[1, i]
@@ -114,8 +115,12 @@ def _assess(lines: Floats, cells: Floats, cell: int, goal: _Limits) -> None:
         most_fp += fp if reaches else 0.0
         least_tp += tp if above else 0.0
         least_fp += fp if above else 0.0
+        own += 1.0 if reaches != above else 0.0
+    cells[cell, _OWN] = own
     tp, fp = cells[cell, _TP], cells[cell, _FP]
     cells[cell, _BOUND] = _value(tp + most_tp, fp + least_fp, goal)
+    if most_tp == least_tp:  # no positive line, so no best threshold
+        cells[cell, _BOUND] = -np.inf
     tp, fp = tp + (most_tp + least_tp) / 2, fp + (most_fp + least_fp) / 2
     per_tp, per_fp, min_tp, max_fp, n1, n0 = goal
     excess = _clip((min_tp - tp) / n1, 0.0, 1.0) + _clip((fp - max_fp) / n0, 0.0, 1.0)
@@ -123,12 +128,12 @@ def _assess(lines: Floats, cells: Floats, cell: int, goal: _Limits) -> None:
 
 
 @jit_inner
-def _gather(lines: Floats, cells: Floats, cell: int) -> tuple[int, bool]:
-    """Move a cell's lines to the front, and say whether any is positive."""
+def _gather(lines: Floats, cells: Floats, cell: int) -> None:
+    """Move a cell's lines to the front, and count those above it."""
     a, b = cells[cell, _START], cells[cell, _END]
     low_a, low_b = cells[cell, _LOW_START], cells[cell, _LOW_END]
     high_a, high_b = cells[cell, _HIGH_START], cells[cell, _HIGH_END]
-    count, net, total, any_positive = 0, 0.0, 0.0, False
+    count, net, total = 0, 0.0, 0.0
     for i in range(int(cells[cell, _COUNT])):
         p, q, weight = lines[0, i], lines[1, i], lines[2, i]
         at_a, at_b = (1 - a) * p + a * q, (1 - b) * p + b * q
@@ -136,7 +141,6 @@ def _gather(lines: Floats, cells: Floats, cell: int) -> tuple[int, bool]:
         inside = ((at_a >= low_a) | (at_b >= low_b)) != above
         net += weight * above
         total += abs(weight) * above
-        any_positive |= inside & (weight > 0)
         front = np.uint64(count)
         lines[0, i], lines[1, i] = lines[0, front], lines[1, front]
         lines[2, i] = lines[2, front]
@@ -145,11 +149,10 @@ def _gather(lines: Floats, cells: Floats, cell: int) -> tuple[int, bool]:
     cells[cell, _TP] += (total + net) / 2
     cells[cell, _FP] += (total - net) / 2
     cells[cell, _COUNT] = count
-    return count, any_positive
 
 
 @jit_inner
-def _halve(lines: Floats, cells: Floats, cell: int) -> bool:
+def _halve(lines: Floats, cells: Floats, cell: int, sample: Floats) -> bool:
     """Replace a cell by two, cut whichever way puts fewer sampled lines in both.
 
     Return False if it is a sliver that would have to be cut narrower still.
@@ -158,18 +161,24 @@ def _halve(lines: Floats, cells: Floats, cell: int) -> bool:
     low_a, low_b = cells[cell, _LOW_START], cells[cell, _LOW_END]
     high_a, high_b = cells[cell, _HIGH_START], cells[cell, _HIGH_END]
     count = int(cells[cell, _COUNT])
-    stride = count // _SAMPLE + 1
-    cut_a = cut_b = sampled = 0.0
-    for i in range(0, count, stride):
-        cut_a += _clip((1 - a) * lines[0, i] + a * lines[1, i], low_a, high_a) - low_a
-        cut_b += _clip((1 - b) * lines[0, i] + b * lines[1, i], low_b, high_b) - low_b
-        sampled += 1
-    cut_a, cut_b = low_a + cut_a / sampled, low_b + cut_b / sampled
-    low, high = (low_a + low_b) / 2, (high_a + high_b) / 2
-    in_both_layers = in_both_columns = 0
-    for i in range(0, count, stride):
+    cut_a = cut_b = 0.0
+    sampled = 0
+    for i in range(0, count, int(cells[cell, _OWN]) // _SAMPLE + 1):
         at_a = (1 - a) * lines[0, i] + a * lines[1, i]
         at_b = (1 - b) * lines[0, i] + b * lines[1, i]
+        inside = ((at_a >= low_a) | (at_b >= low_b)) != (
+            (at_a > high_a) & (at_b > high_b)
+        )
+        sample[sampled, 0], sample[sampled, 1] = at_a, at_b
+        cut_a += _clip(at_a, low_a, high_a) * inside
+        cut_b += _clip(at_b, low_b, high_b) * inside
+        sampled += inside
+    cut_a = _clip(cut_a / sampled, low_a, high_a)
+    cut_b = _clip(cut_b / sampled, low_b, high_b)
+    low, high = (low_a + low_b) / 2, (high_a + high_b) / 2
+    in_both_layers = in_both_columns = 0
+    for i in range(sampled):
+        at_a, at_b = sample[i, 0], sample[i, 1]
         in_both_layers += (at_a - cut_a) * (at_b - cut_b) <= 0
         in_both_columns += (low <= (at_a + at_b) / 2) & ((at_a + at_b) / 2 <= high)
     cells[cell, _DEPTH] += 1
@@ -268,17 +277,18 @@ def _advance(
     work = n_found = len(found[:0])  # a literal 0 would compile `_walk` twice
     while n_cells and work < _WORK_PER_CALL and n_found < len(found) // 2:
         n_cells = cell = n_cells - 1
-        if cells[cell, _BOUND] < best - TIE:
+        if cells[cell, _BOUND] <= best - TIE:
             continue
         work += int(cells[cell, _COUNT]) + 100
-        count, any_positive = _gather(lines, cells, cell)
-        if not any_positive:
-            continue
-        if count <= _FEW_LINES or cells[cell, _DEPTH] >= _MAX_DEPTH:
+        is_last = cells[cell, _OWN] <= _FEW_LINES or cells[cell, _DEPTH] >= _MAX_DEPTH
+        # Moving a line costs several times as much as assessing it once more.
+        if is_last or cells[cell, _OWN] < 0.4 * cells[cell, _COUNT]:
+            _gather(lines, cells, cell)
+        if is_last:
             best, n_found = _walk(
                 lines, cells, cell, goal, best, found, n_found, events
             )
-        elif _halve(lines, cells, cell):
+        elif _halve(lines, cells, cell, events):
             for half in range(cell, cell + 2):
                 _assess(lines, cells, half, goal)
             if cells[cell, _PROMISE] > cells[cell + 1, _PROMISE]:
