@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._inputs import Labels, check_aligned, check_vector
 from .._numerics.arrays import Floats
 from .._rule import ProbabilityRule
-from ._class_data import Unsupported, require_distinct_times
+from ._class_data import require_distinct_times
 from ._distribution import Parameters, log_density
 from ._layout import Profiles, read_profiles
 
@@ -83,10 +83,7 @@ class ProfileClassifier(ProbabilityRule):
     def _log_odds(self, profiles: Profiles, by_visit: bool = False) -> Floats:
         """Return the log odds of `pos_label`: one row, or one after each visit."""
         if any(np.min(model.get("rate", np.inf)) < np.inf for model in self._models):
-            try:
-                require_distinct_times(profiles)
-            except Unsupported as reason:
-                raise ValueError(str(reason)) from None
+            require_distinct_times(profiles)
         with np.errstate(over="ignore", invalid="ignore"):
             first, second = (log_density(m, profiles, by_visit) for m in self._models)
             evidence = (second - first).cumsum(axis=0) if by_visit else second - first

@@ -13,7 +13,7 @@ from ._distribution import Parameters
 from ._layout import Profiles
 
 
-class Unsupported(ValueError):
+class UnsupportedDataError(ValueError):
     """The data cannot identify a structure."""
 
 
@@ -73,7 +73,7 @@ class ClassData:
         for marker, (_, totals, _) in enumerate(self.plain_products):
             design = totals[: self.n_terms, : self.n_terms]
             if np.linalg.det(design) <= NEGLIGIBLE * design.diagonal().prod():
-                raise Unsupported(
+                raise UnsupportedDataError(
                     f"{self.name(marker)} is measured at fewer than {self.n_terms} "
                     "distinct times, which this mean needs. Choose a simpler mean."
                 )
@@ -88,9 +88,11 @@ class ClassData:
         """Check that a marker has the visits and subjects for its random effects."""
         summary = self.summaries[marker]
         if summary.most_visits < 2:
-            raise Unsupported(f"{self.name(marker)} has no subject with two values.")
+            raise UnsupportedDataError(
+                f"{self.name(marker)} has no subject with two values."
+            )
         if summary.n_subjects <= n_effects:
-            raise Unsupported(
+            raise UnsupportedDataError(
                 f"{self.name(marker)} needs at least {n_effects + 1} subjects; it has "
                 f"{summary.n_subjects:.0f}."
             )
@@ -103,7 +105,7 @@ class ClassData:
             times, values = self.rows
             enough = len(np.unique(times[~np.isnan(values[:, marker])])) > 2
         if not enough or summary.longest_gap == 0:
-            raise Unsupported(
+            raise UnsupportedDataError(
                 f"{self.name(marker)} needs subjects with three visits, or with two at "
                 "times that vary between subjects."
             )
@@ -137,7 +139,7 @@ def require_distinct_times(profiles: Profiles) -> None:
         latest = np.fmax.accumulate(times) if missing.any() else times
         if (tied := times[1:] == latest[:-1]).any():
             visit, row = np.argwhere(tied)[0]
-            raise Unsupported(
+            raise UnsupportedDataError(
                 f"Marker {name!r} has two values at time {times[visit + 1, row]:g} in "
                 f"{profiles.subject(row)}, which serial correlation does not allow. "
                 "Pass duplicates='mean' to to_profiles, or use RI or RIS."

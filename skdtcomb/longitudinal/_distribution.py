@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from .._numerics.arrays import Floats, Ints
 from .._numerics.kalman import Process, add_log_density, gaussian_terms
@@ -67,6 +68,18 @@ def mean_values(model: Parameters, times: Floats) -> Floats:
             for beta, origin in zip(model["beta"], model["origin"], strict=True)
         ]
     )
+
+
+def mean_curves(model: Parameters, times: Floats) -> tuple[Floats, Floats]:
+    """Return times that span the given ones, and each marker's mean at them."""
+    if "mu" not in model:
+        grid = np.unique(np.linspace(np.nanmin(times), np.nanmax(times), 101))
+        return grid, mean_values(model, grid)
+    if "times" in model:
+        return model["times"], model["mu"]
+    # A mean for each visit, whenever it took place, stands at that visit's usual time.
+    usual = pd.DataFrame(times[: count_slots(model)]).median(axis=1).dropna()
+    return usual.to_numpy(), model["mu"][:, usual.index]
 
 
 def covariances(model: Parameters, times: Floats) -> Floats:

@@ -8,7 +8,7 @@ from .._inputs import check_option
 from .._numerics.arrays import Floats
 from .._public import public
 from ._base import ProfileClassifier
-from ._class_data import ClassData, ClassFit, Unsupported
+from ._class_data import ClassData, ClassFit, UnsupportedDataError
 from ._distribution import to_public
 from ._structures import STRUCTURES
 
@@ -177,16 +177,20 @@ def _fit_structures(
     for name in names:
         try:
             if name == "unstructured" and fits and classes[0].reml:
-                raise Unsupported("REML cannot compare models whose means differ.")
+                raise UnsupportedDataError(
+                    "REML cannot compare models whose means differ."
+                )
             pair = [STRUCTURES[name](data) for data in classes]
             if asked == "bic" and (caveat := max(fit.caveat for fit in pair)):
-                raise Unsupported(caveat)
+                raise UnsupportedDataError(caveat)
             fits[name] = pair
-        except Unsupported as reason:
+        except UnsupportedDataError as reason:
             skipped[name] = str(reason)
     if not fits:
         reasons = "\n".join(f"{name}: {reason}" for name, reason in skipped.items())
-        raise ValueError(f"The data does not support covariance={asked!r}.\n{reasons}")
+        raise UnsupportedDataError(
+            f"The data does not support covariance={asked!r}.\n{reasons}"
+        )
     return fits, skipped
 
 

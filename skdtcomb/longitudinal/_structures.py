@@ -10,7 +10,12 @@ from .._numerics.arrays import Floats
 from .._numerics.kronecker import fit_any_visits, fit_whole_visits, regress
 from .._numerics.mixed import NEGLIGIBLE, MixedFit, fit_mixed
 from .._numerics.visits import best_rate
-from ._class_data import ClassData, ClassFit, Unsupported, require_distinct_times
+from ._class_data import (
+    ClassData,
+    ClassFit,
+    UnsupportedDataError,
+    require_distinct_times,
+)
 
 MAX_JOINT_MARKERS = 10
 MAX_SCHEDULE = 30
@@ -49,7 +54,7 @@ def _serial(data: ClassData, markers: range) -> ClassFit:
         summary.most_visits < 3
         and summary.shortest_gap > summary.longest_gap * 0.999999
     ):
-        raise Unsupported(
+        raise UnsupportedDataError(
             f"{data.name(marker)} needs two distinct lags between visits."
         )
     data.require_mean()
@@ -69,7 +74,7 @@ def _serial(data: ClassData, markers: range) -> ClassFit:
 def _restore_mixed(data: ClassData, markers: range, fit: MixedFit) -> ClassFit:
     if not fit.has_maximum:
         marker = markers[int(np.nan_to_num(fit.sigma2).argmin())]
-        raise Unsupported(
+        raise UnsupportedDataError(
             f"{data.name(marker)} leaves no residual variation within subjects, so the "
             "likelihood has no maximum. It needs more visits, or values that change."
         )
@@ -102,7 +107,7 @@ def _joint(data: ClassData, n_effects: int) -> ClassFit:
 
 def _require_few_markers(data: ClassData) -> None:
     if len(data.markers) > MAX_JOINT_MARKERS:
-        raise Unsupported(
+        raise UnsupportedDataError(
             f"It takes at most {MAX_JOINT_MARKERS} markers; there are "
             f"{len(data.markers)}. RI, RIS and RICAR1 take any number."
         )
@@ -110,7 +115,7 @@ def _require_few_markers(data: ClassData) -> None:
 
 def _require_room(cells: int) -> None:
     if cells > MAX_WORK_CELLS:
-        raise Unsupported(
+        raise UnsupportedDataError(
             f"Its matrices would hold {cells:,} numbers; the limit is "
             f"{MAX_WORK_CELLS:,}. Use fewer visits or markers, or RI, RIS or RICAR1."
         )
@@ -135,7 +140,7 @@ def _kronecker(data: ClassData, form: str) -> ClassFit:
     if form == "UN" or (observed != observed[:, :1]).any():
         together = np.einsum("iaj,ibj->ab", observed, observed, dtype=np.intp)
         if together.min() <= n_markers:
-            raise Unsupported(
+            raise UnsupportedDataError(
                 f"In class {data.label!r}, each pair of markers must be measured at "
                 f"the same visit more than {n_markers} times."
             )
@@ -171,8 +176,8 @@ def _is_singular(Sigma: Floats, form: str, correlation: Any) -> bool:
     return any(np.linalg.cond(matrix) > 1 / NEGLIGIBLE for matrix in matrices)
 
 
-def _singular(data: ClassData) -> Unsupported:
-    return Unsupported(
+def _singular(data: ClassData) -> UnsupportedDataError:
+    return UnsupportedDataError(
         f"In class {data.label!r}, some values follow exactly from others, so the "
         "covariance is singular. Leave out a marker or a visit that repeats another."
     )
@@ -183,7 +188,7 @@ def _on_schedule(data: ClassData) -> tuple[Floats, Floats]:
     profiles = data.profiles
     schedule = np.unique(profiles.times[~np.isnan(profiles.values).all(axis=0)])
     if len(schedule) > MAX_SCHEDULE:
-        raise Unsupported(
+        raise UnsupportedDataError(
             f"It needs a common schedule of at most {MAX_SCHEDULE} visit times; there "
             f"are {len(schedule):,} distinct times. Round them, or use KRON_CAR1."
         )
@@ -196,7 +201,7 @@ def _on_schedule(data: ClassData) -> tuple[Floats, Floats]:
     missing = np.isnan(placed)
     seen = (~missing.all(axis=1)).astype(np.float64)
     if (seen.T @ seen).min() <= len(schedule):
-        raise Unsupported(
+        raise UnsupportedDataError(
             f"In class {data.label!r}, each pair of the {len(schedule)} visit times "
             f"must be shared by more than {len(schedule)} subjects."
         )
@@ -210,14 +215,14 @@ def _unstructured(data: ClassData) -> ClassFit:
     n_visits = int(np.flatnonzero(observed.any(axis=(0, 2)))[-1]) + 1
     if not (complete := observed[:, :n_visits].all(axis=0)).all():
         visit, row = np.argwhere(~complete)[0]
-        raise Unsupported(
+        raise UnsupportedDataError(
             f"It needs complete profiles, but {profiles.subject(row)} lacks a value at "
             f"visit {visit + 1}. "
             + (f"Pass max_visits={visit}." if visit else "Use another structure.")
         )
     n_subjects, size = len(data.subjects), len(data.markers) * n_visits
     if size >= n_subjects or size > MAX_UNSTRUCTURED:
-        raise Unsupported(
+        raise UnsupportedDataError(
             f"It needs more subjects than values in a profile, and at most "
             f"{MAX_UNSTRUCTURED:,} values; class {data.label!r} has {n_subjects} "
             f"subjects with {size} values each. Lower max_visits."

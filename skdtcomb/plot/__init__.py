@@ -6,6 +6,7 @@ from ._boundary import BoundaryDisplay
 from ._calibration import CalibrationCurveDisplay
 from ._comparison import ComparisonDisplay
 from ._distribution import ScoreDistributionDisplay
+from ._profiles import ProfileDisplay, VisitCurveDisplay
 from ._roc import ROCDisplay
 from ._tradeoff import TradeOffDisplay
 
@@ -15,7 +16,9 @@ __all__ = [
     "CalibrationCurveDisplay",
     "ComparisonDisplay",
     "DecisionCurveDisplay",
+    "ProfileDisplay",
     "ROCDisplay",
     "ScoreDistributionDisplay",
     "TradeOffDisplay",
+    "VisitCurveDisplay",
 ]
