@@ -20,6 +20,11 @@ class Labels(NamedTuple):
     positive: Bools
     pos_label: Any
 
+    def per_row(self) -> np.ndarray:
+        """Return y as a plain array, which any estimator takes."""
+        is_second = self.positive == (self.pos_label == self.classes[1])
+        return self.classes.take(is_second.view(np.int8))
+
 
 def check_option(name: str, value: Any, options: Iterable[str]) -> str:
     """Return the option that `value` spells, in any letter case."""

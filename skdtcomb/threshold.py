@@ -160,8 +160,7 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
         check_aligned(X=X, y=y, sample_weight=sample_weight, groups=groups)
         weights = check_weights(sample_weight, labels)
         self.response_method_ = self._choose_method()
-        is_second = labels.positive == (labels.pos_label == labels.classes[1])
-        y = labels.classes.take(is_second.view(np.int8))
+        y = labels.per_row()
         prefit = self._is_prefit()
         if prefit:
             self.estimator_ = self._check_prefit(params)
