@@ -1,6 +1,5 @@
 """A fitted classifier's score in its own units, with its cut-off."""
 
-from collections.abc import Iterator
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from ..model_selection._cohort import Cohort, check_cohort
 from ..model_selection._scoring import Prediction, predict_rows
 
 COMBINATION = "Combination"
+_Rule = tuple[Floats, float | None, str]  # a score, its cut-off and its direction
 
 
 class Reading(NamedTuple):
@@ -24,11 +24,12 @@ class Reading(NamedTuple):
     cutoff: float | None  # None where no cut-off on the score gives the calls
     direction: str
     probability: Floats | None
+    is_probability: bool  # whether that is the score
 
     @property
     def score_name(self) -> str:
         """The label of an axis that shows the score."""
-        return "Predicted probability" if self.score is self.probability else "Score"
+        return "Predicted probability" if self.is_probability else "Score"
 
 
 def unwrap(model: Any) -> tuple[list[Any], Any]:
@@ -74,37 +75,40 @@ def read_model(model: Any, cohort: Cohort) -> Reading:
         X = transformer.transform(X)
     prediction = predict_rows(core, cohort._replace(X=X))
     probability = None
-    if hasattr(core, "predict_proba"):
+    if not hasattr(core, "decision_function"):
+        probability = prediction.score
+    elif hasattr(core, "predict_proba"):
         column = int(core.classes_[1] == cohort.pos_label)
         probability = np.asarray(core.predict_proba(X), float)[:, column]
-    if not isinstance(core, ScoreRule):
-        for score, cutoff in _possible_rules(core, prediction, probability):
-            if ((score > cutoff) == prediction.called)[score != cutoff].all():
-                return Reading(prediction, score, cutoff, "higher", probability)
-        return Reading(prediction, prediction.score, None, "higher", probability)
+    if isinstance(core, ScoreRule):
+        rule = _own_rule(core, X, probability, cohort.pos_label)
+    else:
+        rule = _inferred_rule(core, prediction, probability)
+    return Reading(prediction, *rule, probability, rule[0] is probability)
 
-    cutoff, agrees = core.threshold_, core.pos_label_ == cohort.pos_label
-    if probability is not None and _scores_by_probability(core):
-        cutoff = cutoff if agrees else 1 - cutoff
-        return Reading(prediction, probability, cutoff, "higher", probability)
+
+def _own_rule(core: Any, X: Any, probability: Floats | None, pos_label: Any) -> _Rule:
     # A rule fitted without pos_label may be stated for the healthy class.
+    cutoff, agrees = core.threshold_, core.pos_label_ == pos_label
+    method = getattr(core, "response_method_", None)
+    if probability is not None and (
+        isinstance(core, ProbabilityRule) or method == "predict_proba"
+    ):
+        return probability, cutoff if agrees else 1 - cutoff, "higher"
     direction = "higher" if (core.direction_ == "higher") == agrees else "lower"
-    score = core.combination_score(X)
-    return Reading(prediction, score, cutoff, direction, probability)
+    return core.combination_score(X), cutoff, direction
 
 
-def _scores_by_probability(rule: ScoreRule) -> bool:
-    method = getattr(rule, "response_method_", None)
-    return isinstance(rule, ProbabilityRule) or method == "predict_proba"
-
-
-def _possible_rules(
+def _inferred_rule(
     core: Any, prediction: Prediction, probability: Floats | None
-) -> Iterator[tuple[Floats, float]]:
-    """Yield the scores and cut-offs by which scikit-learn's classifiers call rows."""
+) -> _Rule:
+    """Find the score and cut-off by which one of scikit-learn's classifiers calls."""
     stated = getattr(core, "best_threshold_", getattr(core, "threshold", None))
     for score, usual in [(probability, 0.5), (prediction.score, 0.0)]:
-        if score is not None:
-            cutoff = float(stated) if isinstance(stated, Real) else usual
-            yield score, cutoff
-            yield score, 2 * usual - cutoff  # if it was stated for the other class
+        if score is None:
+            continue
+        own = float(stated) if isinstance(stated, Real) else usual
+        for cutoff in own, 2 * usual - own:  # it may be stated for the other class
+            if ((score > cutoff) == prediction.called)[score != cutoff].all():
+                return score, cutoff, "higher"
+    return prediction.score, None, "higher"

@@ -1,0 +1,139 @@
+"""A report's figures, as displays that are yet to be drawn."""
+
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from ..metrics import net_benefit
+from ..model_selection._scoring import call_rates, marker_names
+from ..plot import (
+    BoundaryDisplay,
+    CalibrationCurveDisplay,
+    DecisionCurveDisplay,
+    ROCDisplay,
+    ScoreDistributionDisplay,
+    TradeOffDisplay,
+)
+from ..plot._calibration import calibration_table
+from ..plot._reading import COMBINATION, class_labels
+from ..plot._style import Display
+from ..plot._tradeoff import trade_off
+from ._assessment import HELD_OUT, Assessment
+from ._study import Study
+
+_MOST_CURVES = 6
+
+
+def build(study: Study, aucs: pd.DataFrame, figure: str, sample: str) -> Display:
+    """Compute a figure, or raise a ValueError that says why this study has none."""
+    if figure == "roc":
+        return _roc(study, sample, aucs)
+    return _BUILDERS[figure](study, sample)
+
+
+def title(figure: str, sample: str) -> str:
+    """Name a figure, and say whether it is held out."""
+    if figure == "boundary":
+        return "Decision boundary of the final rule"
+    return f"{TITLES[figure]}, {'held out' if sample == HELD_OUT else 'apparent'}"
+
+
+def _panel(study: Study, sample: str) -> dict[str, tuple[str, Assessment]]:
+    """Map legend texts to the names and rules to draw on a sample's rows."""
+    panel = next(each for each in study.panels if each[COMBINATION].sample == sample)
+    return {
+        name if rule.sample == sample else f"{name} (apparent)": (name, rule)
+        for name, rule in islice(panel.items(), _MOST_CURVES)
+    }
+
+
+def _roc(study: Study, sample: str, aucs: pd.DataFrame) -> Display:
+    display = ROCDisplay({}, {}, confidence_level=study.settings.confidence_level)
+    for text, (name, rule) in _panel(study, sample).items():
+        display.curves[text] = curve = rule.curve()
+        display.aucs[text] = tuple(
+            aucs.loc[(rule.sample, name), ["auc", "low", "high"]]
+        )
+        truth, called = rule.calls()
+        display.points[text] = call_rates(called, truth)
+        if name == COMBINATION and not rule.fitted_here:
+            display.band = rule.band(curve, display.confidence_level)
+    return display
+
+
+def _distribution(study: Study, sample: str) -> Display:
+    _, positive, reading = study.scores[sample]
+    control, case = class_labels(study.cohort)
+    scores = {control: reading.score[~positive], case: reading.score[positive]}
+    return ScoreDistributionDisplay(scores, reading.cutoff, reading.score_name)
+
+
+def _trade_off(study: Study, sample: str) -> Display:
+    _, positive, reading = study.scores[sample]
+    level = widened = None
+    if sample == HELD_OUT:
+        level = study.settings.confidence_level
+        widened = study.panels[0][COMBINATION].wilson_level(level)
+    tables = trade_off(
+        positive, reading.score, None, reading.direction, "neural", 0.95, widened
+    )
+    return TradeOffDisplay(*tables, reading.cutoff, reading.score_name, level)
+
+
+def _boundary(study: Study, sample: str) -> Display:
+    if len(marker_names(study.cohort.X)) != 2:
+        raise ValueError(
+            "A boundary is drawn over two markers, and X has other columns."
+        )
+    return BoundaryDisplay._of(study.model, study.cohort)
+
+
+def _calibration(study: Study, sample: str) -> Display:
+    _, positive, reading = study.scores[sample]
+    if reading.probability is None:
+        raise ValueError("The estimator gives no probabilities to calibrate.")
+    level = study.settings.confidence_level
+    table = calibration_table(positive, reading.probability, level)
+    if sample != HELD_OUT or study.cohort.groups is not None:
+        table = table.assign(low=np.nan, high=np.nan)  # they would not hold
+    return CalibrationCurveDisplay(table)
+
+
+def _decision_curve(study: Study, sample: str) -> Display:
+    prevalence = study.settings.prevalence
+    panel = _panel(study, sample)
+    tests: dict[str, Any] = {text: rule.calls() for text, (_, rule) in panel.items()}
+    _, positive, reading = study.scores[sample]
+    if (risk := reading.probability) is not None:
+        if prevalence is not None:
+            # The model's odds are those of its training rows' prevalence.
+            trained = list(study.scores.values())[-1].positive.mean()
+            risk = expit(logit(risk) + logit(prevalence) - logit(trained))
+        tests[COMBINATION] = positive, risk
+    return DecisionCurveDisplay(
+        {
+            text: net_benefit(*test, prevalence=prevalence)
+            for text, test in tests.items()
+        }
+    )
+
+
+_BUILDERS: dict[str, Callable[[Study, str], Display]] = {
+    "distribution": _distribution,
+    "trade_off": _trade_off,
+    "boundary": _boundary,
+    "calibration": _calibration,
+    "decision_curve": _decision_curve,
+}
+TITLES = {
+    "roc": "ROC curves",
+    "distribution": "Scores by class",
+    "trade_off": "Sensitivity and specificity by cut-off",
+    "boundary": "Decision boundary",
+    "calibration": "Calibration",
+    "decision_curve": "Decision curves",
+}

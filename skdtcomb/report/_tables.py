@@ -1,0 +1,172 @@
+"""A report's DataFrames. The first level of each index is the sample."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import combinations, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._numerics.logistic import fit_logistic
+from ..metrics import brier_decomposition
+from ..metrics._accuracy import _all_measures
+from ..metrics._intervals import Intervals
+from ..metrics._sample import SIGNS
+from ..plot._reading import COMBINATION, class_labels
+from ._assessment import (
+    HELD_OUT,
+    INFERENCE,
+    Assessment,
+    auc_inference,
+    paired_inference,
+)
+from ._study import Study, finite_logit, own_criterion
+
+_MOST_PAIRED_MARKERS = 10
+
+
+def _rules(study: Study) -> Iterator[tuple[tuple[str, str], Assessment]]:
+    for panel in study.panels:
+        for name, rule in panel.items():
+            yield (rule.sample, name), rule
+
+
+def _frame(rows: dict[Any, Any], levels: list[str], columns: list[str]) -> pd.DataFrame:
+    # Levels in order of appearance keep the index sorted, so that lookups never warn.
+    keys = np.array(list(rows), dtype=object).reshape(len(rows), len(levels))
+    codes, uniques = zip(*map(pd.factorize, keys.T), strict=True)
+    index = pd.MultiIndex(uniques, codes, names=levels)
+    return pd.DataFrame(
+        np.reshape(list(rows.values()), (-1, len(columns))), index, columns
+    )
+
+
+def auc_table(study: Study) -> pd.DataFrame:
+    """Tabulate each AUC with its interval and its test against 0.5."""
+    level = study.settings.confidence_level
+    rows = {key: auc_inference(rule, level) for key, rule in _rules(study)}
+    return _frame(rows, ["sample", "name"], ["auc", *INFERENCE])
+
+
+def comparisons(study: Study, aucs: pd.DataFrame) -> pd.DataFrame:
+    """Compare the combination with each marker, and the best markers in pairs."""
+    rows, auc = {}, aucs.auc.to_dict()
+    for panel in study.panels:
+        markers = list(islice(panel, 1, None))
+        pairs = [(COMBINATION, marker) for marker in markers]
+        for pair in [*pairs, *combinations(markers[:_MOST_PAIRED_MARKERS], 2)]:
+            first, second = (auc[panel[name].sample, name] for name in pair)
+            rules = panel[pair[0]], panel[pair[1]]
+            test = paired_inference(*rules, study.settings.confidence_level)
+            rows[rules[0].sample, *pair] = [first, second, first - second, *test]
+    columns = ["first_auc", "second_auc", "difference", *INFERENCE]
+    return _frame(rows, ["sample", "first", "second"], columns)
+
+
+def cutoffs(study: Study) -> pd.DataFrame:
+    """Tabulate the final rule of the combination and of each marker."""
+    reading = next(iter(study.scores.values())).reading
+    own = own_criterion(study.model)
+    cutoff = np.nan if reading.cutoff is None else reading.cutoff
+    rows = {COMBINATION: (reading.direction, cutoff, _criterion_text(own))}
+    for name, rule in study.markers.items():
+        rows[name] = (*rule, _criterion_text(study.marker_rule))
+    index = pd.Index(rows, name="name")
+    return pd.DataFrame(rows.values(), index, ["direction", "cutoff", "criterion"])
+
+
+def _criterion_text(rule: tuple[Any, Any] | None) -> str:
+    if rule is None:
+        return "the estimator's"
+    criterion, params = rule
+    settings = ", ".join(f"{key}={value}" for key, value in (params or {}).items())
+    name = getattr(criterion, "__name__", str(criterion))
+    return f"{name} ({settings})" if settings else name
+
+
+def confusion_table(study: Study) -> pd.DataFrame:
+    """Tabulate the cells of each 2x2 table."""
+    rows = {key: rule.cells() for key, rule in _rules(study)}
+    table = _frame(rows, ["sample", "name"], ["tp", "fp", "tn", "fn"])
+    return table if (table.to_numpy() % 1).any() else table.astype(np.int64)
+
+
+def accuracy_table(study: Study, prevalence: float | None = None) -> pd.DataFrame:
+    """Tabulate the 18 measures, or with a prevalence the predictive values."""
+    rows = {}
+    for key, rule in _rules(study):
+        level = rule.level(study.settings.confidence_level)
+        intervals, cells = Intervals("exact", level, prevalence), rule.cells()
+        # Fewer effective subjects widen every interval and change no estimate.
+        measures = _all_measures(intervals, *cells / rule.rate_effect)
+        if prevalence is not None:
+            measures = {name: measures[name] for name in ("ppv", "npv")}
+        elif study.cohort.groups is None:  # no rule has a part in the prevalence
+            measures["true_prevalence"] = intervals.proportion(*rule.rows.class_sizes())
+        for name, values in measures.items():
+            valid = rule.sample == HELD_OUT
+            rows[*key, name] = values if valid else [values[0], np.nan, np.nan]
+    return _frame(rows, ["sample", "name", "measure"], ["estimate", "low", "high"])
+
+
+def calibration(study: Study) -> pd.DataFrame | None:
+    """Tabulate the Brier score with its parts, and the calibration slope."""
+    rows = {}
+    for sample, (_, positive, reading) in study.scores.items():
+        if (risk := reading.probability) is None:
+            return None
+        parts = asdict(brier_decomposition(positive, risk))
+        del parts["spiegelhalter_z"]  # not normal for rows that trained a model
+        linked = finite_logit(risk)
+        slope, separated = np.nan, linked[positive].min() >= linked[~positive].max()
+        if not separated:
+            slope = fit_logistic(linked[:, None], positive, np.ones(len(risk)))[0][0]
+        rows[sample] = parts | {"calibration_slope": slope}
+    return pd.DataFrame(rows.values(), pd.Index(rows, name="sample"))
+
+
+def roc_coordinates(study: Study) -> pd.DataFrame:
+    """Tabulate the points of every ROC curve, with cut-offs in each score's units."""
+    parts = {}
+    for (sample, name), rule in _rules(study):
+        curve, reading = rule.curve(), None
+        if name == COMBINATION:
+            reading = study.scores[sample].reading
+        cutoff = SIGNS[(reading or study.markers[name]).direction] * curve.cutoff.array
+        if not rule.rows.is_whole:
+            cutoff = np.nan  # each fold has its own
+        elif reading:
+            # The curve ranks rows by the decision function, which the score follows.
+            _, rows = np.unique(reading.prediction.score, return_index=True)
+            cutoff[1:] = reading.score[rows[::-1]]
+        columns = {"sensitivity": curve.tpr, "specificity": 1 - curve.fpr}
+        parts[sample, name] = pd.DataFrame({"cutoff": cutoff, **columns})
+    return _stack(parts, ["sample", "name", "point"])
+
+
+def scores(study: Study) -> pd.DataFrame:
+    """Tabulate the combination's score and call for each row."""
+    labels = pd.Index(class_labels(study.cohort))
+    parts = {}
+    for sample, (rows, positive, reading) in study.scores.items():
+        columns = {
+            "label": labels.take(positive.view(np.int8)),
+            "score": reading.score,
+            "call": labels.take(reading.prediction.called.view(np.int8)),
+        }
+        parts[(sample,)] = pd.DataFrame(columns, rows)
+    return _stack(parts, ["sample", "row"])
+
+
+def _stack(parts: dict[Any, pd.DataFrame], levels: list[str]) -> pd.DataFrame:
+    keys = _frame(dict.fromkeys(parts, 0), levels[:-1], [""]).index
+    sizes = [len(part) for part in parts.values()]
+    table = pd.concat(parts.values())
+    last = table.index.to_numpy()
+    table.index = pd.MultiIndex(
+        [*keys.levels, np.arange(last.max() + 1)],
+        [*(codes.repeat(sizes) for codes in keys.codes), last],
+        names=levels,
+    )
+    return table
