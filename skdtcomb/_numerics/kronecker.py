@@ -5,6 +5,7 @@
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy.special import expit
 
 from .arrays import Floats, Ints
 from .mixed import NEGLIGIBLE
-from .visits import Summary, best_rate, minimize_from_grid
+from .visits import Summary, best_rate, log_rates, minimize_from_grid
 
 
 class KroneckerFit(NamedTuple):
@@ -183,14 +184,29 @@ def fit_any_visits(
     )
     if form == "CAR1":
         start[-1] = -np.log(summary.time_scale)
-    best = minimize(
+    bounds = np.add.outer(start, [-25, 25])
+    search = partial(
+        minimize,
         objective,
-        start,
         jac=True,
         method="L-BFGS-B",
-        bounds=np.add.outer(start, [-25, 25]),
+        bounds=bounds,
         options={"ftol": 1e-15, "gtol": 1e-8, "maxcor": 30, "maxiter": 1000},
     )
+    best = search(start)
+    if form == "CAR1":
+        # Weak correlation can give a second maximum, with a Σ of its own. It is sought
+        # from the Σ that suits no correlation at all.
+        grid = log_rates(summary)
+        pinned = np.vstack([bounds[:-1], grid[[0, 0]]])
+        white = search(
+            np.r_[start[:-1], grid[0]], bounds=pinned, options={"ftol": 1e-6}
+        )
+        others = [np.r_[white.x[:-1], log_rate] for log_rate in grid]
+        deviances = [objective(point)[0] for point in others]
+        if min(deviances) < best.fun + 4 / n_subjects:
+            rival = search(others[np.argmin(deviances)])
+            best = rival if rival.fun < best.fun else best
     found, _ = fit(best.x)
     # A search that stops on a slope was heading for a singular covariance.
     return found if np.abs(best.jac).max() < 1e-2 else found._replace(deviance=np.inf)

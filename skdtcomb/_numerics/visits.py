@@ -139,13 +139,20 @@ def _cross_products(
     return log_det + np.log(product)
 
 
+def log_rates(summary: Summary) -> Floats:
+    """Return a falling grid of the log of the rate at which correlation decays.
+
+    The first leaves the closest visits uncorrelated. A deviance is flat out there, so
+    a local search needs the grid to start from.
+    """
+    fastest, slowest = 25 / summary.shortest_gap, 0.04 / summary.time_scale
+    return np.arange(np.log(fastest), np.log(min(slowest, fastest / 10)), -1.0)
+
+
 def best_rate(deviance: Callable[[float], float], summary: Summary) -> float:
     """Minimise a deviance over the rate at which correlation decays with time."""
-    # The fastest rate leaves the closest visits uncorrelated. The deviance is flat
-    # out there, so a local search needs a grid to start from.
-    slowest = np.log(0.1 / summary.time_scale)
-    grid = np.arange(np.log(25 / summary.shortest_gap), slowest - 1, -1.0)
-    found = minimize_from_grid(lambda x: deviance(np.exp(x)), grid, slowest - 20)
+    grid = log_rates(summary)
+    found = minimize_from_grid(lambda x: deviance(np.exp(x)), grid, grid[-1] - 20)
     return float(np.exp(found))
 
 

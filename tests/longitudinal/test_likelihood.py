@@ -5,9 +5,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from skdtcomb.longitudinal import LongitudinalQDA, ProfileModel, simulate_profiles
+from skdtcomb.longitudinal import (
+    LongitudinalQDA,
+    ProfileModel,
+    _structures,
+    simulate_profiles,
+)
 from tests.longitudinal import dense
 
 each_structure = pytest.mark.parametrize("structure", dense.STRUCTURES)
@@ -74,6 +80,43 @@ def test_bic_finds_the_true_structure(structure):
     assert model.covariance_ == structure
     assert model.bic_.sum() == min(model.candidates_.values())
     assert {*model.candidates_, *model.skipped_} == set(dense.STRUCTURES)
+
+
+@pytest.mark.parametrize("structure", ["KRON_CAR1", "KRON_CS"])
+@pytest.mark.parametrize(
+    ("seed", "truth", "size"), [(6, "KRON_CS", 8), (17, "MVRI", 25)]
+)
+def test_both_kronecker_fits_reach_the_same_maximum(
+    structure, seed, truth, size, monkeypatch
+):
+    _, X, y = dense.random_study(seed, truth, 2, size, missing=0)
+    if seed == 6:  # no correlation at all
+        X[X.filter(like="x").columns] = np.random.default_rng(6).normal(size=(16, 8))
+    expected = LongitudinalQDA(structure).fit(X, y).log_likelihood_
+    monkeypatch.setattr(_structures, "fit_whole_visits", _structures.fit_any_visits)
+    found = LongitudinalQDA(structure).fit(X, y).log_likelihood_
+    assert_allclose(found, expected, atol=1e-6, rtol=0)
+
+
+def test_two_visits_at_varying_times_reach_the_maximum_of_a_dense_search():
+    each = {"beta": [0, 1], "D": np.array([[25.0, -5], [-5, 9]]), "sigma2": 1.0}
+    for seed in range(4):
+        times = np.random.default_rng(seed).exponential(0.5, (24, 2)).cumsum(axis=1)
+        X, y = simulate_profiles(ProfileModel([each] * 2), 12, times, random_state=seed)
+        t, values = times[:12], X.filter(like="x").to_numpy()[:12]
+        Z = np.stack([np.ones_like(t), t], axis=2)
+
+        def deviance(p, Z=Z, values=values):
+            root = Z @ [[p[0], 0], [p[1], p[2]]]
+            V = root @ root.transpose(0, 2, 1) + (p[3] ** 2 + 1e-6) * np.eye(2)
+            error = (values - Z @ p[4:])[..., None]
+            squares = np.vdot(error, np.linalg.solve(V, error))
+            return np.linalg.slogdet(2 * np.pi * V)[1].sum() + squares
+
+        starts = np.random.default_rng(0).normal(size=(4, 6)) * 3
+        best = min(minimize(deviance, start).fun for start in starts)
+        found = -2 * LongitudinalQDA("RIS").fit(X, y).log_likelihood_[0]
+        assert found == pytest.approx(best, abs=1e-2)
 
 
 def test_balanced_random_intercept_is_the_analysis_of_variance():

@@ -1,4 +1,4 @@
-"""The documented simulation study, in small, and the tools that take any classifier."""
+"""The documented simulation study, in small."""
 
 import numpy as np
 import pytest
