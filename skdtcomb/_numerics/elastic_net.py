@@ -1,8 +1,8 @@
 """Logistic regression with an elastic-net penalty, along falling penalties.
 
-Each fit starts from the line through the two before it, and works on the columns that
-the strong rule lets through; the others are checked at the end. A step minimises a
-quadratic model of the loss. For a few hundred columns that is an active-set Newton
+Each fit starts from the trend of those before it, and works on the columns that the
+strong rule lets through; the others are checked at the end. A step minimises a
+quadratic model of the loss. Up to thousands of columns that is an active-set Newton
 step, which collinearity does not slow, and its Cholesky factor is kept across steps
 and penalties. Larger models take coordinate descent.
 """
@@ -17,7 +17,7 @@ from .cholesky import append_row, delete_row, solve_in_place
 from .columns import column_products, column_sum
 from .jit import jit_inner, jit_sums
 
-_MAX_NEWTON_COLUMNS = 600
+_MAX_NEWTON_COLUMNS = 4000
 _MAX_STEPS = 1000
 _MAX_SWEEPS = 50
 # Products after which a compiled call returns to Python, so that Ctrl-C works.
@@ -50,6 +50,7 @@ class Problem(NamedTuple):
     share: Floats
     l1: Floats
     l2: Floats
+    null_gradient: Floats  # of the log-likelihood, with only an intercept
 
 
 class _Work(NamedTuple):
@@ -60,7 +61,6 @@ class _Work(NamedTuple):
     # An entry for each column:
     coef: Floats
     before_step: Floats
-    before_alpha: Floats
     sign: Floats  # of the factor's columns, else 0
     gradient: Floats  # of the log-likelihood
     buffer: Floats
@@ -71,11 +71,6 @@ class _Work(NamedTuple):
     row_buffer: Floats
 
 
-def null_residual(problem: Problem) -> Floats:
-    """Return each row's weighted residual in the model with only an intercept."""
-    return problem.share * (problem.side - problem.share @ problem.side) / 2
-
-
 def solve_path(
     problem: Problem, alphas: Floats, tolerance: float, stop_early: bool
 ) -> tuple[Floats, bool]:
@@ -84,21 +79,21 @@ def solve_path(
     `tolerance` bounds the root mean square by which the last step moves the logits.
     """
     n_columns, n_rows = problem.design.shape
-    room = min(
-        n_columns, _MAX_NEWTON_COLUMNS, 1 + int((4 * _WORK_PER_CALL / n_rows) ** 0.5)
-    )
+    # Far more columns than rows can be in use only under a ridge part, and that keeps
+    # coordinate descent well conditioned.
+    room = min(n_columns, max(2 * n_rows, 600), _MAX_NEWTON_COLUMNS)
     status: Any = np.zeros(1, _STATUS)[0]
     work = _Work(
         status,
         np.arange(n_columns),
         np.zeros(room, np.int64),
         np.empty((room, room)),
-        *np.zeros((6, n_columns)),
+        *np.zeros((5, n_columns)),
         *np.zeros((4, n_rows)),
     )
     cases, controls = np.bincount(problem.side < 0, problem.share)
-    work.coef[0] = work.before_alpha[0] = math.log(cases / controls)
-    work.gradient[:] = problem.design @ null_residual(problem)
+    work.coef[0] = math.log(cases / controls)
+    work.gradient[:] = problem.null_gradient
     status["null_loss"] = -cases * math.log(cases) - controls * math.log(controls)
     status["end"] = len(alphas)
     path = np.zeros((len(alphas), n_columns))
@@ -117,7 +112,7 @@ def _advance(
     path: Floats,
 ) -> None:
     """Fit further penalties, until the path ends or it is time to return."""
-    status, coef, before = work.status, work.coef, work.before_alpha
+    status, coef = work.status, work.coef
     status.work = 0.0
     while status.position < status.end and status.work < _WORK_PER_CALL:
         at = status.position
@@ -128,20 +123,31 @@ def _advance(
             status.failures += 1
         elif not converged or _has_violator(problem, work, work.order[count:], alpha):
             continue
-        # The line through the last two fits is trusted for one more such interval.
-        reach = 0.0
-        if alpha < previous and at + 1 < status.end:
-            reach = math.log(alpha / alphas[at + 1]) / math.log(previous / alpha)
-        for j in range(len(coef)):
-            if coef[j] != 0:
-                path[at, j] = coef[j]
-            guess = coef[j] + min(reach, 1.0) * (coef[j] - before[j])
-            before[j] = coef[j]
-            coef[j] = guess if guess * coef[j] > 0 else 0.0
+        for j in work.order[:count]:
+            path[at, j] = coef[j]
+        if 0 < at < status.end - 1:
+            _extrapolate(alphas, path, at, work.order[:count], coef)
         status.position, status.steps = at + 1, 0
         if stop_early and at + 1 >= _MIN_LENGTH and _is_exhausted(status):
             status.end = at + 1
         status.last_loss = status.loss
+
+
+@jit_inner
+def _extrapolate(
+    alphas: Floats, path: Floats, at: int, columns: Ints, coef: Floats
+) -> None:
+    """Guess the next fit: on a parabola if the penalties fall evenly, else a line."""
+    last = math.log(alphas[at - 1] / alphas[at])
+    earlier = math.log(alphas[max(at - 2, 0)] / alphas[at - 1])
+    coming = math.log(alphas[at] / alphas[at + 1])
+    is_even = abs(earlier - last) + abs(coming - last) < 1e-6
+    for j in columns:
+        change = coef[j] - path[at - 1, j]
+        if is_even and path[at - 2, j] != 0:
+            change += change - (path[at - 1, j] - path[at - 2, j])
+        guess = coef[j] + min(coming / last, 1.0) * change
+        coef[j] = guess if guess * coef[j] > 0 else 0.0
 
 
 @jit_inner
@@ -192,16 +198,21 @@ def _converge(
             in_use = coef[j] != 0 or work.sign[j] != 0
             needed += in_use or abs(work.gradient[j]) >= alpha * problem.l1[j]
         if needed <= len(work.active):
-            gain = _newton_step(problem, work, columns, alpha)
+            violation = _update_factor(problem, work, columns, alpha)
+            if violation < 0:
+                return False
+            gain = max(violation, _newton_step(problem, work, alpha))
         else:
             gain = _descent_step(problem, work, columns, alpha)
         status.steps += 1
-        if gain < tolerance**2 * status.information + 1e-26:
+        # So many steps mean that collinear columns leave only rounding to chase.
+        allowed = tolerance if status.steps < 200 else 1000 * tolerance
+        if gain < allowed**2 * status.information + 1e-26:
             return True
         if status.steps > 1:
             status.overdue += 1
         ceiling = objective * (1 + 1e-11) + 1e-15  # room for rounding
-        for _ in range(60):
+        for _ in range(500):
             _evaluate(problem, work, columns)
             objective = status.loss + alpha * _penalty(problem, coef, columns)
             if objective <= ceiling:
@@ -226,7 +237,8 @@ def _evaluate(problem: Problem, work: _Work, columns: Ints) -> None:
         larger = 1 / (1 + odds)
         loss += share[i] * (math.log(1 + odds) + max(-margin, 0.0))
         residual[i] = share[i] * side[i] * larger * (odds if margin > 0 else 1.0)
-        curvature[i] = share[i] * odds * larger**2
+        # A row far on the wrong side pulls without bending: a step would have no end.
+        curvature[i] = share[i] * (odds if margin > 0 else max(odds, 1e-6)) * larger**2
         information += curvature[i]
     work.status.loss, work.status.information = loss, information
     work.status.work += len(logit) * (len(columns) + 30)
@@ -249,11 +261,10 @@ def _update_gradient(problem: Problem, work: _Work, columns: Ints) -> None:
 
 
 @jit_inner
-def _newton_step(problem: Problem, work: _Work, columns: Ints, alpha: float) -> float:
+def _newton_step(problem: Problem, work: _Work, alpha: float) -> float:
     """Take a step in which no coefficient changes sign. Return its squared size."""
     status, coef, sign, active = work.status, work.coef, work.sign, work.active
-    gain = _update_factor(problem, work, columns, alpha)
-    step, remaining = work.buffer, 1.0
+    step, remaining, gain = work.buffer, 1.0, 0.0
     while True:
         for k in range(status.size):
             j = active[k]
@@ -279,7 +290,10 @@ def _newton_step(problem: Problem, work: _Work, columns: Ints, alpha: float) -> 
 
 @jit_inner
 def _update_factor(problem: Problem, work: _Work, columns: Ints, alpha: float) -> float:
-    """Add the columns that should enter. Return the largest squared violation."""
+    """Add the columns that should enter, and return their largest squared violation.
+
+    Return -1 if cut short; the next call carries on.
+    """
     status, design, sign = work.status, problem.design, work.sign
     curvature, weighted, factor = work.factor_curvature, work.row_buffer, work.factor
     # Renew the factor once the extra steps have cost as much as renewing does.
@@ -306,6 +320,8 @@ def _update_factor(problem: Problem, work: _Work, columns: Ints, alpha: float) -
         append_row(factor, size)
         status.size += 1
         status.work += size * (len(weighted) + size)
+        if status.work > 2 * _WORK_PER_CALL:
+            return -1.0
     return worst
 
 
@@ -325,6 +341,7 @@ def _descent_step(problem: Problem, work: _Work, columns: Ints, alpha: float) ->
         diagonal[j] = total
     gain = 0.0
     for sweep in range(_MAX_SWEEPS):
+        _shuffle(columns, work.status.steps * _MAX_SWEEPS + sweep)
         sweep_gain = 0.0
         for j in columns:
             if sweep > 0 and coef[j] == 0:
@@ -345,3 +362,12 @@ def _descent_step(problem: Problem, work: _Work, columns: Ints, alpha: float) ->
         if sweep_gain <= 1e-3 * gain or work.status.work > 2 * _WORK_PER_CALL:
             break
     return gain
+
+
+@jit_inner
+def _shuffle(columns: Ints, seed: int) -> None:
+    """Vary the order, since descent in a fixed one crawls on correlated columns."""
+    for last in range(len(columns) - 1, 0, -1):
+        seed = (seed * 1103515245 + 12345) % 2**31
+        other = seed * (last + 1) >> 31
+        columns[last], columns[other] = columns[other], columns[last]

@@ -103,6 +103,7 @@ class WhitenedDesign:
 
     def __init__(self, X: Floats, share: Floats) -> None:
         self.columns = X.T
+        self._sizes: Floats | None = None
         self._whiten(share)
 
     def step(self, coef: Floats, residual: Floats, curvature: Floats) -> Step:
@@ -110,7 +111,10 @@ class WhitenedDesign:
         factor = self.factor(curvature)
         gradient = self.design @ residual
         step, _ = dpotrs(factor, gradient)
-        return Step(self.to_coef @ step, step @ self.design, step @ gradient)
+        change, gain = self.to_coef @ step, step @ gradient
+        if self._sizes is not None and np.abs(coef + change)[1:] @ self._sizes > 1e13:
+            gain = 0.0  # the terms would cancel to noise in the rows that matter
+        return Step(change, step @ self.design, gain)
 
     def factor(self, curvature: Floats) -> Floats:
         """Return the Hessian's upper Cholesky factor, in a new basis if need be."""
@@ -119,7 +123,9 @@ class WhitenedDesign:
         if not failed and min(pivots) > 1e-5 * max(pivots):
             return factor
         # The rows that shaped the basis, such as outliers, no longer matter.
-        self._whiten(curvature / curvature.sum())
+        share = curvature / curvature.sum()
+        self._whiten(share)
+        self._sizes = np.abs(self.columns) @ share
         return np.eye(len(self.design)) * np.sqrt(curvature.sum())
 
     def _whiten(self, share: Floats) -> None:

@@ -8,7 +8,7 @@ from scipy.linalg import qr
 
 from .arrays import Bools, Floats, Ints
 from .columns import standardize_columns
-from .elastic_net import Problem, null_residual, solve_path
+from .elastic_net import Problem, solve_path
 from .moments import one_observation
 
 _N_ALPHAS = 100
@@ -16,6 +16,8 @@ _N_ALPHAS = 100
 _TOLERANCE, _FOLD_TOLERANCE = 1e-9, 1e-4
 # The largest fall of the penalty from one fit to the next; wider gaps are bridged.
 _STRIDE = 1.5
+# Products in a QR decomposition, which Ctrl-C cannot interrupt.
+_MAX_ROTATION = 1e10
 # glmnet keeps held-out probabilities within 1e-5 of 0 and 1.
 _LARGEST_LOGIT = np.log(1e5 - 1)
 
@@ -71,7 +73,8 @@ class PenalizedLogistic:
             alphas = top * np.logspace(0, -2 if is_wide else -4, _N_ALPHAS)
         visited = _bridged(alphas, top)
         is_wide_ridge = self.l1_ratio == 0 and len(rows) < len(sd)
-        solve = _solve_wide_ridge if is_wide_ridge else solve_path
+        can_rotate = is_wide_ridge and len(rows) ** 2 * len(sd) < _MAX_ROTATION
+        solve = _solve_wide_ridge if can_rotate else solve_path
         coefs, converged = solve(problem, visited, tolerance, stop_early)
         if len(visited) > len(alphas):
             coefs = coefs[np.searchsorted(-visited, -alphas)]
@@ -92,12 +95,13 @@ class PenalizedLogistic:
         unit = np.zeros(n_columns + 1)
         unit[1:] = 1 if self.scale else 1 / sd
         l1, l2 = self.l1_ratio * unit, (1 - self.l1_ratio) * unit**2
-        return Problem(design, self.side[rows], share, l1, l2), mean, sd
+        side = self.side[rows]
+        gradient = design @ (share * (side - share @ side) / 2)
+        return Problem(design, side, share, l1, l2, gradient), mean, sd
 
     def _largest_alpha(self, problem: Problem, sd: Floats) -> float:
         """Return the least alpha that selects nothing; for ridge, glmnet's stand-in."""
-        gradient = np.abs(problem.design[1:] @ null_residual(problem))
-        gradient *= 1 if self.scale else sd
+        gradient = np.abs(problem.null_gradient[1:]) * (1 if self.scale else sd)
         # The margin keeps rounding from letting the first column in.
         return float(gradient.max() * (1 + 1e-12) / max(self.l1_ratio, 1e-3)) or 1.0
 
@@ -124,6 +128,7 @@ def _solve_wide_ridge(
     basis, rotated = qr(problem.design[1:] / unit, mode="economic", check_finite=False)
     design = np.vstack([problem.design[0], rotated])
     l2 = np.append(0, np.ones(len(rotated)))
-    reduced = problem._replace(design=design, l1=np.zeros_like(l2), l2=l2)
+    none = np.zeros_like(l2)  # without an L1 penalty, no gradient is needed to screen
+    reduced = Problem(design, problem.side, problem.share, none, l2, none)
     coefs, converged = solve_path(reduced, alphas, tolerance, stop_early)
     return np.hstack([coefs[:, :1], coefs[:, 1:] @ (basis / unit).T]), converged

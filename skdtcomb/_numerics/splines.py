@@ -9,15 +9,15 @@ from scipy.interpolate import BSpline
 from .arrays import Floats
 from .moments import weighted_quantiles
 
-# Origins, and for each power of x - origin a row of coefficients. A piece runs from
-# its origin to the next one. The first and the last run on without end.
-Curve: TypeAlias = tuple[Floats, Floats]
+# The joints between the pieces, each piece's origin, and for each power of x - origin
+# a row of coefficients. The first and the last piece run on without end.
+Curve: TypeAlias = tuple[Floats, Floats, Floats]
 
 
 def evaluate(curve: Curve, x: Floats) -> Floats:
     """Return the curve at `x`, such that equal values get equal bits in any batch."""
-    origins, coefs = curve
-    piece = origins[1:].searchsorted(x, side="right") if len(origins) > 1 else 0
+    joints, origins, coefs = curve
+    piece = joints.searchsorted(x, side="right") if len(joints) else 0
     offset = x - origins[piece]
     total = coefs[-1][piece] * offset
     for row in coefs[-2:0:-1]:
@@ -27,22 +27,33 @@ def evaluate(curve: Curve, x: Floats) -> Floats:
     return total
 
 
-def straight_line(origin: float, slope: float) -> Curve:
-    """Return the curve ``slope * (x - origin)``."""
-    return np.array([origin]), np.array([[0.0], [slope]])
+def polynomial(origin: float, coefs: list[float]) -> Curve:
+    """Return the curve with these slopes for x - origin, its square, and so on."""
+    return np.empty(0), np.array([origin]), np.array([0.0, *coefs])[:, None]
 
 
 def to_curve(knots: Floats, coef: Floats, degree: int, *, linear_ends: bool) -> Curve:
     """Convert a sum of B-splines. Beyond the knots it goes straight on if asked."""
-    breaks = knots[degree:-degree]
-    origins = np.concatenate([breaks[:1], breaks]) if linear_ends else breaks[:-1]
-    spline = BSpline.construct_fast(knots, coef, degree)
-    coefs = np.array(
-        [spline(origins, power) / math.factorial(power) for power in range(degree + 1)]
-    )
-    if linear_ends:
-        coefs[2:, 0] = coefs[2:, -1] = 0
-    return origins, coefs
+    spline, breaks = BSpline.construct_fast(knots, coef, degree), knots[degree:-degree]
+    powers = range(degree + 1)
+    at_breaks = np.array([spline(breaks, k) / math.factorial(k) for k in powers])
+    starts, origins, coefs = breaks[:-1], breaks[:-1], at_breaks[:, :-1]
+    # A piece that reaches out to an outlier swings so far that its other end would
+    # drown in rounding. Its second half is measured from that end.
+    widths = breaks[1:] - starts
+    swing = (np.abs(coefs) * widths ** np.array(powers)[:, None]).max(axis=0)
+    if (wide := np.flatnonzero(swing > 1e6)).size:
+        halves = at_breaks[:, wide + 1]
+        halves[-1] = coefs[-1, wide]  # the highest derivative jumps at a knot
+        starts = np.insert(starts, wide + 1, starts[wide] + widths[wide] / 2)
+        origins = np.insert(origins, wide + 1, breaks[wide + 1])
+        coefs = np.insert(coefs, wide + 1, halves, axis=1)
+    if not linear_ends:
+        return starts[1:], origins, coefs
+    coefs = np.hstack([at_breaks[:, :1], coefs, at_breaks[:, -1:]])
+    coefs[2:, 0] = coefs[2:, -1] = 0
+    origins = np.concatenate([breaks[:1], origins, breaks[-1:]])
+    return np.append(starts, breaks[-1]), origins, coefs
 
 
 def clamped(breaks: Floats, degree: int) -> Floats:

@@ -81,7 +81,7 @@ class AdditiveCombiner(ProbabilityRule, BaseCombiner):
         constant: float,
     ) -> None:
         """Store the logit, without the terms that are zero."""
-        self._curves = {j: curve for j, curve in curves.items() if curve[1].any()}
+        self._curves = {j: curve for j, curve in curves.items() if curve[-1].any()}
         pairs = zip(self._pairs(), pair_coef.tolist(), strict=True)
         self._pair_coef = {pair: coef for pair, coef in pairs if coef}
         self._centres, self._constant = centres, constant
@@ -99,7 +99,7 @@ class AdditiveCombiner(ProbabilityRule, BaseCombiner):
 
     def _score_text(self) -> str:
         names = self._marker_texts()
-        n_numbers = sum(len(coefs) for _, coefs in self._curves.values())
+        n_numbers = sum(len(coefs) for *_, coefs in self._curves.values())
         slack = self._slack / (n_numbers + len(self._pair_coef) + 1)
         terms = []
         for column, curve in self._curves.items():
@@ -136,9 +136,8 @@ def _curve_terms(
     curve: Curve, name: str, extremes: Floats, slack: float
 ) -> list[tuple[str, str]]:
     """Write a curve as (coefficient, term) pairs, with a condition for each piece."""
-    origins, coefs = curve
-    starts = np.append(extremes[0], origins[1:])
-    ends = np.append(origins[1:], extremes[1])
+    joints, origins, coefs = curve
+    starts, ends = np.append(extremes[0], joints), np.append(joints, extremes[1])
     # The straight ends hold no training row, so the whole range sets their digits.
     reaches = np.maximum(ends - origins, origins - starts)
     reaches[starts >= ends] = np.abs(extremes - origins[0]).max() or 1
@@ -154,7 +153,7 @@ def _curve_terms(
         return pieces[0]
     cases = "".join(
         f"{sum_text(piece)} if {name} < {number_text(end)} else "
-        for piece, end in zip(pieces[:-1], origins[1:], strict=True)
+        for piece, end in zip(pieces[:-1], joints, strict=True)
     )
     return [("1", f"({cases}{sum_text(pieces[-1])})")]
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._numerics.arrays import Bools, Floats
-from .._numerics.splines import straight_line
+from .._numerics.splines import polynomial
 from .._public import public
 from ._additive import AdditiveCombiner, central_values
 from ._options import per_marker
@@ -83,9 +83,9 @@ class GAMCombiner(AdditiveCombiner):
         bent, slopes, constant = fit_smoothers(
             list(smoothers.values()), linear, positive, weights
         )
-        curves = {j: straight_line(c, slopes[j]) for j, c in enumerate(centres)}
-        for j, (origins, coefs) in zip(smoothers, bent, strict=False):
+        curves = {j: polynomial(c, [slopes[j]]) for j, c in enumerate(centres)}
+        for j, (joints, origins, coefs) in zip(smoothers, bent, strict=False):
             coefs[0] += slopes[j] * (origins - centres[j])
             coefs[1] += slopes[j]
-            curves[j] = origins, coefs
+            curves[j] = joints, origins, coefs
         self._set_terms(markers, curves, centres, slopes[len(dfs) :], constant)

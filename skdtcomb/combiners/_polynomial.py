@@ -8,6 +8,7 @@ import numpy as np
 from .._inputs import marker_names
 from .._numerics.arrays import Bools, Floats
 from .._numerics.logistic import fit_logistic
+from .._numerics.splines import polynomial
 from .._public import public
 from ._additive import MAX_TERMS, AdditiveCombiner, central_values, power_text
 from ._options import per_marker
@@ -128,7 +129,7 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
             coef, constant = coefs[best], float(constants[best])
         blocks = [coef[a:b].tolist() for a, b in pairwise([0, *accumulate(degrees)])]
         curves = {
-            j: (centres[j : j + 1], np.array([0.0, *block])[:, None])
+            j: polynomial(centres[j], block)
             for j, block in enumerate(blocks)
         }
         pair_coef = coef[sum(degrees) :]

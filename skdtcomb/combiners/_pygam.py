@@ -7,7 +7,7 @@ import numpy as np
 
 from .._inputs import check_number
 from .._numerics.arrays import Bools, Floats
-from .._numerics.splines import Curve, straight_line, to_curve
+from .._numerics.splines import Curve, polynomial, to_curve
 from .._public import public
 from ._additive import AdditiveCombiner, central_values
 
@@ -101,7 +101,7 @@ class PyGAMCombiner(AdditiveCombiner):
         curves = {
             j: _spline_curve(x, coefs[j])
             if smooth[j]
-            else straight_line(centres[j], coefs[j][0] / widths[j])
+            else polynomial(centres[j], [coefs[j][0] / widths[j]])
             for j, x in enumerate(markers.T)
         }
         pair_coef = np.ravel(coefs[len(curves) :]) / widths[len(curves) :]

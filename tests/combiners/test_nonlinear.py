@@ -14,6 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtcomb import (
     GAMCombiner,
+    LogisticCombiner,
     PenalizedCombiner,
     PolynomialCombiner,
     PyGAMCombiner,
@@ -151,6 +152,17 @@ def test_hard_data_gives_a_usable_model(model, name, capfd):
     floor = 0.95 if name in ("rare", "eight rows", "wide", "separable") else 0.75
     assert roc_auc_score(y, score) > floor - 0.1 * isinstance(model, PenalizedCombiner)
     assert capfd.readouterr() == ("", "")
+
+
+@each(UNIT_FREE[:4])
+@pytest.mark.parametrize("value", [-1e9, 1e9])
+@pytest.mark.parametrize("label", [False, True])
+def test_a_wild_outlier_spoils_neither_its_own_score_nor_the_others(model, value, label):
+    X, y = simulate()
+    X[0, 0], y[0] = value, label
+    score = clone(model).fit(X, y).combination_score(X)
+    assert abs(score[0] - label) < 0.01
+    assert log_loss(y, score) < log_loss(y, LogisticCombiner().fit(X, y).predict_proba(X))
 
 
 @each(CURVED)

@@ -76,10 +76,25 @@ def test_coordinate_descent_agrees_with_newton(l1_ratio, monkeypatch):
     assert_allclose(descent.coef_path_, newton.coef_path_, atol=1e-7)
 
 
+@pytest.mark.filterwarnings("ignore::skdtcomb.exceptions.ConstantScoreWarning")
+def test_paths_into_separation_on_skewed_powers_are_optimal():
+    for seed in range(150):
+        X = np.exp(3 * np.random.default_rng(seed).normal(size=(20, 3)))
+        X, y = np.hstack([X, X**2, X**3]), X[:, 0] * X[:, 1] > 1
+        assert worst_violation(PenalizedCombiner(cv=2).fit(X, y), X, y) < 1e-8
+
+
 def test_a_path_of_many_columns_is_optimal():
     X, y = simulate(60, 3000)
     model = PenalizedCombiner(0.01, [1, 0.1]).fit(X, y)
-    assert np.count_nonzero(model.coef_path_[-1]) > elastic_net._MAX_NEWTON_COLUMNS
+    assert np.count_nonzero(model.coef_path_[-1]) > 1000
+    assert worst_violation(model, X, y) < 1e-8
+
+
+def test_a_fit_that_returns_to_python_many_times_is_optimal():
+    X, y = simulate(3000, 900)
+    model = PenalizedCombiner(alpha=1e-3).fit(X, y)
+    assert len(X) * model.get_support().sum() ** 2 > 2 * elastic_net._WORK_PER_CALL
     assert worst_violation(model, X, y) < 1e-8
 
 
