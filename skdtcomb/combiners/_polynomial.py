@@ -128,10 +128,7 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
             )
             coef, constant = coefs[best], float(constants[best])
         blocks = [coef[a:b].tolist() for a, b in pairwise([0, *accumulate(degrees)])]
-        curves = {
-            j: polynomial(centres[j], block)
-            for j, block in enumerate(blocks)
-        }
+        curves = {j: polynomial(centres[j], block) for j, block in enumerate(blocks)}
         pair_coef = coef[sum(degrees) :]
         self._set_terms(markers, curves, centres, pair_coef, constant)
         self._report_terms(blocks, pair_coef)

@@ -157,12 +157,16 @@ def test_hard_data_gives_a_usable_model(model, name, capfd):
 @each(UNIT_FREE[:4])
 @pytest.mark.parametrize("value", [-1e9, 1e9])
 @pytest.mark.parametrize("label", [False, True])
-def test_a_wild_outlier_spoils_neither_its_own_score_nor_the_others(model, value, label):
+def test_a_wild_outlier_spoils_neither_its_own_score_nor_the_others(
+    model, value, label
+):
     X, y = simulate()
     X[0, 0], y[0] = value, label
     score = clone(model).fit(X, y).combination_score(X)
     assert abs(score[0] - label) < 0.01
-    assert log_loss(y, score) < log_loss(y, LogisticCombiner().fit(X, y).predict_proba(X))
+    assert log_loss(y, score) < log_loss(
+        y, LogisticCombiner().fit(X, y).predict_proba(X)
+    )
 
 
 @each(CURVED)
