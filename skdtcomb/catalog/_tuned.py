@@ -136,7 +136,7 @@ class TunedCutoffClassifier(CutoffClassifier):
             warnings.filterwarnings(
                 "ignore", category=ConvergenceWarning, module="sklearn.neural_network"
             )
-            self._search(markers, np.asarray(y), labels.positive, weights, groups)
+            self._search(markers, labels.per_row(), labels.positive, weights, groups)
             return super().fit(X, y, sample_weight, groups)
 
     def get_metadata_routing(self) -> MetadataRouter:
@@ -169,7 +169,6 @@ class TunedCutoffClassifier(CutoffClassifier):
         self.best_params_ = candidates[0]
         if len(candidates) == 1:
             return
-        y = y.ravel()
         splits = self._rated_splits(X, y, positive, weights, groups)
         params, errors = self._fit_params(weights, groups, {}), []
         for place, self.best_params_ in enumerate(candidates):
