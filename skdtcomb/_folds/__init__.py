@@ -10,11 +10,8 @@ from .kfold import PatientKFold, Split
 __all__ = ["PatientKFold", "Split", "make_splits", "make_splitter"]
 
 
-def make_splitter(cv: Any, *, grouped: bool = False, random_state: Any = 0) -> Any:
-    """Turn a number of folds, or None for 5, into a `PatientKFold`.
-
-    That splitter takes groups or none, so `grouped` changes nothing.
-    """
+def make_splitter(cv: Any, *, random_state: Any = 0) -> Any:
+    """Turn a number of folds, or None for 5, into a `PatientKFold`."""
     if cv is None or isinstance(cv, Integral):
         return PatientKFold(5 if cv is None else int(cv), random_state=random_state)
     return check_cv(cv, classifier=True)

@@ -44,12 +44,11 @@ def check_cohort(
                 )
     labels = check_labels(y, pos_label, need_pos_label=True)
     check_aligned(X=X, y=y, groups=groups)
-    is_second = labels.positive == (labels.pos_label == labels.classes[1])
     if type(X) is np.ndarray and X.ndim == 2:
         X = np.asfortranarray(X)  # once here, rather than in every combiner's fit
     return Cohort(
         indexable(X)[0],
-        labels.classes.take(is_second.astype(np.intp)),
+        labels.per_row(),
         labels.positive,
         labels.pos_label,
         None if groups is None else group_codes(groups),

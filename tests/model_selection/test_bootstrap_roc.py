@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from scipy import sparse
 from scipy.special import ndtr
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -19,9 +20,16 @@ from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from skdtcomb import CutoffClassifier, LogisticCombiner, PenalizedCombiner
+from skdtcomb import (
+    CutoffClassifier,
+    LogisticCombiner,
+    PenalizedCombiner,
+    make_combiner,
+)
 from skdtcomb.exceptions import ConstantScoreWarning
-from skdtcomb.model_selection import Bootstrap, _curves, bootstrap_roc
+from skdtcomb.model_selection import Bootstrap, PatientKFold, _curves, bootstrap_roc
+from skdtcomb.model_selection._cohort import check_cohort
+from skdtcomb.model_selection._refit import fit_on
 from tests.model_selection.data import simulate
 from tests.reference import FOLDER, needs_reference, read_reference
 
@@ -219,6 +227,37 @@ def test_inner_searches_never_part_groups(cv):
     )
     assert len(result.resamples) == 5
     assert type(result.estimator.cv) is type(cv)
+
+
+def test_inner_searches_are_safe_under_metadata_routing_and_behind_a_sampler():
+    imblearn = pytest.importorskip("imblearn")
+    X, y = simulate(60)
+    y[:20] = 0
+    sampler = imblearn.over_sampling.RandomOverSampler()
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert len(bootstrap_roc(witness_search(3), X, y, n_resamples=3).resamples) == 3
+    # No copies of the sampler's making may reach the fit to all rows either.
+    pipeline = imblearn.pipeline.make_pipeline(sampler, witness_search(PatientKFold()))
+    assert len(bootstrap_roc(pipeline, X, y, n_resamples=3).resamples) == 3
+
+
+def test_the_catalogue_does_not_tune_on_copies():
+    shuffled = StratifiedKFold(3, shuffle=True, random_state=0)
+    knn = make_combiner("knn").set_params(param_grid={"model__n_neighbors": [25, 1]})
+    picks = []
+    for seed in range(10):
+        X, y = simulate(100, [0] * 10, seed)
+        train, _ = next(Bootstrap().split(X, y))
+        cohort = check_cohort(X, y, None, None, [])
+        models = [
+            clone(knn).set_params(cv=shuffled).fit(X[train], y[train]),
+            clone(knn).set_params(cv=3).fit(X[train], y[train]),
+            fit_on(clone(knn).set_params(cv=shuffled), cohort, train),
+        ]
+        picks.append([m.best_params_["model__n_neighbors"] == 1 for m in models])
+    leaky, *safe = np.sum(picks, axis=0)
+    assert leaky == 10
+    assert max(safe) <= 8
 
 
 def test_the_witness_sees_a_leak():
