@@ -17,8 +17,20 @@ def data_sets():
     yield "Breast cancer, 569 × 2", X[["mean radius", "mean texture"]], y == 0
     yield "Breast cancer, 569 × 10", X.iloc[:, :10], y == 0
     for title, name, label, positive, columns in (
-        ("Laparotomy, 225 × 2", "laparotomy", "group", "needed", ["ddimer", "log_leukocyte"]),
-        ("Carriers, 120 × 4", "carriers", "Group", "carriers", ["m1", "m2", "m3", "m4"]),
+        (
+            "Laparotomy, 225 × 2",
+            "laparotomy",
+            "group",
+            "needed",
+            ["ddimer", "log_leukocyte"],
+        ),
+        (
+            "Carriers, 120 × 4",
+            "carriers",
+            "Group",
+            "carriers",
+            ["m1", "m2", "m3", "m4"],
+        ),
         ("aSAH, 113 × 3", "asah", "outcome", "Poor", ["wfns", "s100b", "ndka"]),
     ):
         if (path := REFERENCE / "data" / f"{name}.csv").exists():

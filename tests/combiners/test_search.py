@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import rankdata
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -246,3 +247,38 @@ def test_minmax_terms(extra):
     np.testing.assert_allclose(model.combination_score(X), terms @ [1, *model.alpha_])
     plain = MinMaxCombiner("youden", standardize=None).fit(X, sick)
     assert model.objective_ >= plain.objective_
+
+
+@pytest.mark.parametrize("period", [2, 3, 4, 5, 6, 7])
+def test_the_order_of_the_rows_changes_nothing(period):
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        sick = np.arange(100) % period == 1
+        X, order = rng.normal(size=(100, 2)) + 3 * sick[:, None], rng.permutation(100)
+        np.testing.assert_allclose(
+            StepwiseCombiner().fit(X, sick).coef_,
+            StepwiseCombiner().fit(X[order], sick[order]).coef_,
+        )
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES[:2])
+def test_rows_that_differ_by_rounding_alone_count_as_tied(objective):
+    rng = np.random.default_rng(0)
+    whole = rng.integers(5, 9, size=(3000, 2))
+    sick = whole.sum(axis=1) + rng.normal(size=3000) > 13
+    blurred = whole + np.spacing(whole / 1) * rng.integers(-3, 4, size=whole.shape)
+    expected = StepwiseCombiner(objective).fit(whole, sick).coef_
+    found = StepwiseCombiner(objective).fit(blurred, sick).coef_
+    np.testing.assert_array_equal(
+        rankdata((whole @ found).round(9)), rankdata((whole @ expected).round(9))
+    )
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES[:2])
+def test_symmetric_markers_do_not_end_on_the_tie_between_two_optima(objective):
+    for seed in range(60):
+        X, sick, _ = integer_problem(2 * seed + 1)
+        X, sick = np.vstack([X, X[:, ::-1]]), np.tile(sick, 2)
+        best = exact_values(X, sick, np.ones(len(X), int), objective).max()
+        found = StepwiseCombiner(objective).fit(X / 10, sick).objective_
+        assert found == pytest.approx(best, abs=1e-12), seed

@@ -162,8 +162,9 @@ def _halve(lines: Floats, cells: Floats, cell: int, sample: Floats) -> bool:
     high_a, high_b = cells[cell, _HIGH_START], cells[cell, _HIGH_END]
     count = int(cells[cell, _COUNT])
     cut_a = cut_b = 0.0
-    sampled = 0
-    for i in range(0, count, int(cells[cell, _OWN]) // _SAMPLE + 1):
+    i = sampled = 0
+    stride = int(cells[cell, _OWN]) // _SAMPLE + 1
+    while i < count:
         at_a = (1 - a) * lines[0, i] + a * lines[1, i]
         at_b = (1 - b) * lines[0, i] + b * lines[1, i]
         inside = ((at_a >= low_a) | (at_b >= low_b)) != (
@@ -173,6 +174,7 @@ def _halve(lines: Floats, cells: Floats, cell: int, sample: Floats) -> bool:
         cut_a += _clip(at_a, low_a, high_a) * inside
         cut_b += _clip(at_b, low_b, high_b) * inside
         sampled += inside
+        i += stride if inside else 1  # a fixed stride can miss all the cell's lines
     cut_a = _clip(cut_a / sampled, low_a, high_a)
     cut_b = _clip(cut_b / sampled, low_b, high_b)
     low, high = (low_a + low_b) / 2, (high_a + high_b) / 2
@@ -280,9 +282,10 @@ def _advance(
         if cells[cell, _BOUND] <= best - TIE:
             continue
         work += int(cells[cell, _COUNT]) + 100
-        is_last = cells[cell, _OWN] <= _FEW_LINES or cells[cell, _DEPTH] >= _MAX_DEPTH
+        own = cells[cell, _OWN]
+        is_last = own <= _FEW_LINES or cells[cell, _DEPTH] >= _MAX_DEPTH
         # Moving a line costs several times as much as assessing it once more.
-        if is_last or cells[cell, _OWN] < 0.4 * cells[cell, _COUNT]:
+        if is_last or own < 0.4 * cells[cell, _COUNT]:
             _gather(lines, cells, cell)
         if is_last:
             best, n_found = _walk(

@@ -5,7 +5,7 @@ each row's score is a straight line between its scores at the two corners.
 
 Rounded data make many of those lines cross in one point, and floating point splits
 that point into slivers of directions whose value no real score attains. So each row
-is moved against its class by a few units of rounding error. A pair then counts as
+is moved against its class by a little more than rounding error. A pair then counts as
 ordered only where it is so beyond doubt, and the searches need no rule for ties.
 """
 
@@ -13,20 +13,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..jit import jit
+from ..arrays import Floats
+from ..jit import jit, jit_inner
 
 # Stretches of directions narrower than this are not told apart.
 RESOLUTION = 1e-11
 # Objectives are on a scale of 0 to 1, and closer values than this are equal.
 TIE = 1e-12
 
+# A row moves by a margin for the search's arithmetic, and by its own rounding error.
+_MARGIN = 1e-13
 _ROUNDING = 8 * np.finfo(np.float64).eps
+# Far narrower than the gap that the margin opens where crossings coincide.
+_TOUCHING = 4e-15
 _CORNERS = np.array([[1.0, 0.0], [0.0, 1.0], [-1.0, 0.0], [0.0, -1.0]])
 
 
 class Feature(NamedTuple):
-    """Centred values, and the size of the numbers that they were computed from."""
+    """Values of about unit spread, and the size of the numbers that they were computed from."""
 
     values: Floats
     magnitude: float
@@ -64,21 +68,25 @@ class Optimum(NamedTuple):
 
 
 def make_plane(u: Feature, v: Feature, weights: Floats) -> Plane:
-    """Merge the rows that are identical in both features and in class."""
+    """Merge the rows of a class that are equal, or nearly, in both features."""
     rows = np.empty((5, len(weights)))
     slots = np.zeros(2 << len(weights).bit_length(), np.int32)
-    bits = u.values.view(np.int64), v.values.view(np.int64)
-    count, tied = _merge(u.values, v.values, *bits, weights, slots, rows)
+    count, tied = _merge(u.values, v.values, weights, slots, rows)
     totals = _fill_corners(rows, count, u.magnitude, v.magnitude)
     return Plane(rows[:4, :count], rows[4, :count], *totals, tied)
+
+
+@jit_inner
+def _rounded(value: float) -> int:
+    """Number the steps of about half the margin. No cut could part closer lines."""
+    step = np.float64(1 + abs(value)).view(np.int64) >> 8
+    return int(step if value > 0 else -step)
 
 
 @jit
 def _merge(
     u: Floats,
     v: Floats,
-    u_bits: Ints,
-    v_bits: Ints,
     weights: Floats,
     slots: np.ndarray,
     rows: Floats,
@@ -86,12 +94,13 @@ def _merge(
     """Merge through a hash table, since a sort would cost as much as a search."""
     count, tied, mask = 0, 0.0, len(slots) - 1
     for i in range(len(u)):
-        key = (u_bits[i] ^ (u_bits[i] >> 32)) * 0x2545F4914F6CDD1D + v_bits[i]
+        u_step, v_step = _rounded(u[i]), _rounded(v[i])
+        key = (u_step ^ (u_step >> 32)) * 0x2545F4914F6CDD1D + v_step
         slot = ((key ^ (key >> 32)) * 0x2545F4914F6CDD1D >> 32) & mask
         own = other = -1
         while slots[slot]:
             row = slots[slot] - 1
-            if rows[0, row] == u[i] and rows[1, row] == v[i]:
+            if _rounded(rows[0, row]) == u_step and _rounded(rows[1, row]) == v_step:
                 if (rows[4, row] > 0) == (weights[i] > 0):
                     own = row
                 else:
@@ -117,9 +126,10 @@ def _fill_corners(
     for i in range(count):
         n_positive += rows[4, i] * (rows[4, i] > 0)
         n_negative -= rows[4, i] * (rows[4, i] < 0)
-        against = _ROUNDING if rows[4, i] > 0 else -_ROUNDING
+        against = 1.0 if rows[4, i] > 0 else -1.0
         u, v = rows[0, i], rows[1, i]
-        u_shift, v_shift = against * (abs(u) + u_size), against * (abs(v) + v_size)
+        u_shift = against * (_MARGIN * (1 + abs(u)) + _ROUNDING * u_size)
+        v_shift = against * (_MARGIN * (1 + abs(v)) + _ROUNDING * v_size)
         rows[0, i], rows[2, i] = u - u_shift, -u - u_shift
         rows[1, i], rows[3, i] = v - v_shift, -v - v_shift
     return n_positive, n_negative
@@ -129,7 +139,7 @@ def middle_of_widest(stretches: list[tuple[float, float]]) -> float:
     """Join stretches that touch, and return the middle of the widest."""
     joined: list[list[float]] = []
     for start, end in sorted(stretches):
-        if joined and start <= joined[-1][1] + RESOLUTION / 10:
+        if joined and start <= joined[-1][1] + _TOUCHING:
             joined[-1][1] = max(joined[-1][1], end)
         else:
             joined.append([start, end])
