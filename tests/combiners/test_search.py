@@ -282,3 +282,16 @@ def test_symmetric_markers_do_not_end_on_the_tie_between_two_optima(objective):
         best = exact_values(X, sick, np.ones(len(X), int), objective).max()
         found = StepwiseCombiner(objective).fit(X / 10, sick).objective_
         assert found == pytest.approx(best, abs=1e-12), seed
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_markers_over_twelve_orders_of_magnitude(seed):
+    rng = np.random.default_rng(seed)
+    sick = np.arange(300) < 180
+    logs = 3 * rng.normal(size=(300, 1)) + rng.normal(size=(300, 3)) + sick[:, None]
+    X = np.column_stack([np.exp(2 * logs[:, :2]), logs[:, 2] > 0])
+    best_pair = max(
+        StepwiseCombiner().fit(X[:, pair], sick).objective_
+        for pair in ([0, 1], [0, 2], [1, 2])
+    )
+    assert StepwiseCombiner().fit(X, sick).objective_ >= best_pair - 1e-12

@@ -152,6 +152,27 @@ def _gather(lines: Floats, cells: Floats, cell: int) -> None:
 
 
 @jit_inner
+def _middle(sample: Floats, size: int, end: int, low: float, high: float) -> float:
+    """Return a value between the limits that roughly halves the sample at one end."""
+    cut = (low + high) / 2
+    for _ in range(size):
+        total = between = below = 0.0
+        for i in range(size):
+            is_between = (low < sample[i, end]) & (sample[i, end] < high)
+            total += sample[i, end] * is_between
+            between += is_between
+        if between == 0:
+            break
+        cut = _clip(total / between, low, high)
+        for i in range(size):
+            below += sample[i, end] < cut
+        if 0.3 * size <= below <= 0.7 * size:
+            break
+        low, high = (low, cut) if below > size / 2 else (cut, high)
+    return cut
+
+
+@jit_inner
 def _halve(lines: Floats, cells: Floats, cell: int, sample: Floats) -> bool:
     """Replace a cell by two, cut whichever way puts fewer sampled lines in both.
 
@@ -161,7 +182,6 @@ def _halve(lines: Floats, cells: Floats, cell: int, sample: Floats) -> bool:
     low_a, low_b = cells[cell, _LOW_START], cells[cell, _LOW_END]
     high_a, high_b = cells[cell, _HIGH_START], cells[cell, _HIGH_END]
     count = int(cells[cell, _COUNT])
-    cut_a = cut_b = 0.0
     i = sampled = 0
     stride = int(cells[cell, _OWN]) // _SAMPLE + 1
     while i < count:
@@ -171,22 +191,23 @@ def _halve(lines: Floats, cells: Floats, cell: int, sample: Floats) -> bool:
             (at_a > high_a) & (at_b > high_b)
         )
         sample[sampled, 0], sample[sampled, 1] = at_a, at_b
-        cut_a += _clip(at_a, low_a, high_a) * inside
-        cut_b += _clip(at_b, low_b, high_b) * inside
         sampled += inside
         i += stride if inside else 1  # a fixed stride can miss all the cell's lines
-    cut_a = _clip(cut_a / sampled, low_a, high_a)
-    cut_b = _clip(cut_b / sampled, low_b, high_b)
+    cut_a = _middle(sample, sampled, 0, low_a, high_a)
+    cut_b = _middle(sample, sampled, 1, low_b, high_b)
     low, high = (low_a + low_b) / 2, (high_a + high_b) / 2
-    in_both_layers = in_both_columns = 0
+    in_upper = in_lower = in_both_columns = 0
     for i in range(sampled):
         at_a, at_b = sample[i, 0], sample[i, 1]
-        in_both_layers += (at_a - cut_a) * (at_b - cut_b) <= 0
+        in_upper += (at_a >= cut_a) | (at_b >= cut_b)
+        in_lower += (at_a <= cut_a) | (at_b <= cut_b)
         in_both_columns += (low <= (at_a + at_b) / 2) & ((at_a + at_b) / 2 <= high)
     cells[cell, _DEPTH] += 1
     for field in range(cells.shape[1]):
         cells[cell + 1, field] = cells[cell, field]
-    if in_both_layers < in_both_columns:
+    # A layer that keeps nearly all lines is no progress, however few both hold.
+    divides = in_upper < 0.9 * sampled and in_lower < 0.9 * sampled
+    if divides and in_upper + in_lower - sampled < in_both_columns:
         cells[cell, _HIGH_START] = cells[cell + 1, _LOW_START] = cut_a
         cells[cell, _HIGH_END] = cells[cell + 1, _LOW_END] = cut_b
         return True
