@@ -58,3 +58,22 @@ def test_compare_combiners(methods):
     assert result.expected_auc == pytest.approx(
         true_auc(result.best_estimator), abs=0.06
     )
+
+
+@each_model
+def test_diagnostic_report(model):
+    report = skdtcomb.diagnostic_report(model, *draw(100))
+    auc = report.auc_table.loc["held_out", "auc"]
+    assert set(auc.index) == {"Combination", *BASELINES}
+    assert auc["Combination"] == pytest.approx(true_auc(report.estimator), abs=0.06)
+    assert report.calibration.loc["held_out", "brier"] < 0.2
+    assert "time:" not in repr(report)
+
+
+def test_report_on_a_test_set_with_more_visits():
+    train, (X, y) = draw(100), draw(60, seed=2, n_visits=7)
+    model = clone(MODELS[0]).fit(*train)
+    report = skdtcomb.diagnostic_report(model, X, y, cv="prefit", train=train)
+    expected = roc_auc_score(y == "relapse", model.decision_function(X) * -1)
+    assert report.auc_table.auc["held_out", "Combination"] == pytest.approx(expected)
+    assert BASELINES[0] in report.to_html()
