@@ -91,7 +91,7 @@ def header(title):
 def faster(case, ours, peer_name, peer, target):
     """Print a row for a target of the form "`target` times as fast as the peer"."""
     ratio = peer / ours
-    measured = "not installed" if np.isnan(ratio) else f"{_short(ratio)} times as fast"
+    measured = "not installed" if np.isnan(ratio) else f"{short(ratio)} times as fast"
     against = peer_name if np.isnan(ratio) else f"{peer_name}, {_time(peer)}"
     _row(case, ours, against, measured, f"{target:,}", missed=ratio < target)
 
@@ -104,7 +104,7 @@ def within(case, ours, unit, target):
         case,
         ours,
         against,
-        f"{_short(ratio)} R",
+        f"{short(ratio)} R",
         f"{target:,} R",
         missed=ratio > target,
     )
@@ -115,7 +115,7 @@ def _row(case, ours, against, measured, target, missed):
     print(f"| {case} | {_time(ours)} | {against} | {measured} | {target} |", flush=True)
 
 
-def _short(value):
+def short(value):
     return (
         f"{value:,.0f}"
         if value >= 20
@@ -126,4 +126,4 @@ def _short(value):
 
 
 def _time(value):
-    return f"{_short(value)} s" if value >= 1 else f"{_short(value * 1000)} ms"
+    return f"{short(value)} s" if value >= 1 else f"{short(value * 1000)} ms"

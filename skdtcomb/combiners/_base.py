@@ -69,8 +69,8 @@ class BaseCombiner(ScoreRule):
         """
         check_is_fitted(self)
         (negative,) = (c for c in self.classes_.tolist() if c != self.pos_label_)
-        nearby = self._link(self.threshold_) + np.array([-self._slack, self._slack])
-        tolerance = np.abs(self._unlink(nearby) - self.threshold_).min()
+        nearby = self._link(self.threshold_) + self._slack * np.array([-1, 0, 1])
+        tolerance = np.diff(self._unlink(nearby)).min()
         return (
             f"{self.pos_label_!r} if {self._score_text()} "
             f"{'>=' if self.direction_ == 'higher' else '<='} "
@@ -100,7 +100,7 @@ class BaseCombiner(ScoreRule):
         weights = np.ones(len(markers)) if weights is None else weights
         kept = slice(None) if weights.all() else weights > 0
         markers, weights = np.asfortranarray(markers[kept]), weights[kept]
-        self._largest_markers = np.abs(markers).max(axis=0)
+        self._largest_markers = np.maximum(markers.max(axis=0), -markers.min(axis=0))
         if self._largest_markers.max() > _MAX_SIZE:
             column = self._largest_markers.argmax()
             raise ValueError(
@@ -120,7 +120,8 @@ class BaseCombiner(ScoreRule):
             linked, positive, None if (weights == 1).all() else weights
         )
         # Rounding the score and the threshold by this much each changes no call.
-        self._slack = 0.49 * float(np.abs(linked - self._link(self.threshold_)).min())
+        at = self._link(self.threshold_)
+        self._slack = max(0.49 * float(np.abs(linked - at).min()) - 1e-14 * abs(at), 0.0)
         return self
 
     def _standardized(self, markers: Floats) -> Floats:
