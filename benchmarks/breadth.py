@@ -67,7 +67,7 @@ def to_profiles(X, y):
 
 
 def simulate_profiles(X, y):
-    parameters = {k: {"beta": [k, 1], "D": [[1]], "sigma2": 1} for k in (0, 1)}
+    parameters = {k: {"beta": [k, 1], "D": 1, "sigma2": 1} for k in (0, 1)}
     model = longitudinal.ProfileModel(parameters)
     X, y = longitudinal.simulate_profiles(model, len(y) // 2, [0, 1, 2])
     return model.fit(X, y).predict(X)
