@@ -109,6 +109,9 @@ def _inferred_rule(
             continue
         own = float(stated) if isinstance(stated, Real) else usual
         for cutoff in own, 2 * usual - own:  # it may be stated for the other class
-            if ((score > cutoff) == prediction.called)[score != cutoff].all():
+            if np.array_equal(score >= cutoff, prediction.called):
                 return score, cutoff, "higher"
+            if np.array_equal(score > cutoff, prediction.called):  # tied votes lose
+                above = score.min(where=prediction.called, initial=cutoff + 0.5)
+                return score, float(cutoff + above) / 2, "higher"
     return prediction.score, None, "higher"

@@ -60,8 +60,8 @@ def summary(study: Study) -> list[str]:
     groups = study.cohort.groups
     grouped = "" if groups is None else f" in {groups.max() + 1:,} groups"
     lines = [
-        f"{n:,} rows{grouped}: {cases:,} {case} (the positive class) and "
-        f"{n - cases:,} {control}.",
+        f"{n:,} rows{grouped}: {cases:,} cases (label {case}) and "
+        f"{n - cases:,} controls (label {control}).",
         study.design,
     ]
     if study.screening > 1:

@@ -17,6 +17,7 @@ from ._study import Study
 
 _TITLE = "Diagnostic accuracy report"
 _WIDTH = 88
+_LONGEST_FORMULA = 600
 _DPI = 200
 _SIGNS = {
     "^-$": "\N{EN DASH}",
@@ -54,8 +55,12 @@ def text(report: Any, study: Study) -> str:
     lines = [_model_text(study), *summary(study)]
     blocks.append("\n".join(textwrap.fill(line, _WIDTH) for line in lines))
     for section in sections(report, study):
-        if section.formula:
-            blocks.append(f"Formula\n-------\n{section.formula}")
+        if formula := section.formula:
+            if len(formula) > _LONGEST_FORMULA:
+                formula = (
+                    f"Its {len(formula):,} characters are in the formula attribute."
+                )
+            blocks.append(f"Formula\n-------\n{formula}")
         blocks += [_table_text(table) for table in section.tables if not table.extra]
     return "\n\n".join(blocks)
 

@@ -237,7 +237,7 @@ def evaluate(
         return study
 
     apparent = read_model(model, training)
-    _refuse_overlap(reading.score, apparent.score)
+    _refuse_overlap(reading.prediction.score, apparent.prediction.score)
     table, tested = marker_table(cohort.X, [unwrap(model)[1]]), {}
     names = marker_names(table)
     for name, marker in markers.items():
@@ -290,7 +290,7 @@ def _chose_cutoff_here(model: Any, reading: Reading, cohort: Cohort) -> bool:
         own = fit_threshold(
             reading.score, cohort.positive, None, *rule, reading.direction
         )
-        return own == reading.cutoff and _is_continuous(reading.score)
+        return own == reading.cutoff and _is_continuous(reading.prediction.score)
     return False
 
 

@@ -14,6 +14,7 @@ from sklearn.model_selection import (
     GridSearchCV,
     TunedThresholdClassifierCV,
 )
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -146,6 +147,7 @@ def test_second_curve_joins_the_legend_in_another_colour():
         ScoringCombiner(),
         OperatorCombiner("divide"),
         RidgeClassifier(),
+        KNeighborsClassifier(4),
         LogisticRegression(),
         YoudenThresholdClassifier(RidgeClassifier()),
         YoudenThresholdClassifier(LogisticRegression()),
@@ -158,7 +160,8 @@ def test_second_curve_joins_the_legend_in_another_colour():
 def test_cutoff_on_the_drawn_score_gives_the_models_calls(model, pos_label, cancer):
     X, y = cancer
     reading = read_model(model.fit(X, y), check_fitted(model, X, y, pos_label))
-    past = (reading.score > reading.cutoff) == (reading.direction == "higher")
+    sign = 1 if reading.direction == "higher" else -1
+    past = sign * reading.score >= sign * reading.cutoff
     np.testing.assert_array_equal(past, model.predict(X) == pos_label)
 
 

@@ -155,8 +155,9 @@ def test_without_training_rows_markers_are_apparent_and_the_report_says_so():
     assert "No training rows were given" in " ".join(str(report).split())
 
 
-def test_combination_is_never_tested_on_its_training_rows():
-    X, y = markers()
+@pytest.mark.parametrize("shifts", [(1, -0.7), (5, 5)])
+def test_combination_is_never_tested_on_its_training_rows(shifts):
+    X, y = markers(shifts=shifts)
     model = LogisticCombiner().fit(X, y)
     seen = diagnostic_report(model, X, y, cv="prefit")
     assert "held_out" not in seen.auc_table.index
@@ -250,7 +251,7 @@ def test_documents_and_partial_splits():
     notes = [f"{'fever' if ill else 'calm'} day{k % 7}" for k, ill in enumerate(y)]
     model = make_pipeline(CountVectorizer(), LogisticRegression())
     splits = ShuffleSplit(1, test_size=20, random_state=0)
-    report = diagnostic_report(model, notes, y, cv=splits, groups=None)
+    report = diagnostic_report(model, notes, y, cv=splits)
     assert report.comparisons.empty
     assert report.confusion_table.loc[HELD].sum() == len(report.scores.loc["held_out"])
     assert report.auc_table.low[HELD] < report.auc_table.auc[HELD] == 1
