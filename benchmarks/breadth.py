@@ -21,7 +21,14 @@ from threadpoolctl import threadpool_limits
 
 import skdtcomb
 from benchmarks.harness import markers, seconds, short
-from skdtcomb import cutoffs, longitudinal, make_combiner, metrics, model_selection, plot
+from skdtcomb import (
+    cutoffs,
+    longitudinal,
+    make_combiner,
+    metrics,
+    model_selection,
+    plot,
+)
 
 SIZES = (200, 20_000, 200_000)
 # Ten times the rows may cost this much more: n log n, and the cache misses.
@@ -35,7 +42,9 @@ NAMES = [
 THREE_MARKERS = {"minmaxiqr", "LongitudinalQDA"}
 ESTIMATORS = {name: make_combiner(name) for name in NAMES} | {
     "MarkerScaler": skdtcomb.MarkerScaler(),
-    "YoudenThresholdClassifier": skdtcomb.YoudenThresholdClassifier(LogisticRegression()),
+    "YoudenThresholdClassifier": skdtcomb.YoudenThresholdClassifier(
+        LogisticRegression()
+    ),
     "CutoffClassifier": skdtcomb.CutoffClassifier(LogisticRegression(), "max_kappa"),
     "LongitudinalQDA": longitudinal.LongitudinalQDA(times=[0, 1, 2]),
 }
@@ -54,7 +63,9 @@ def drawn(display):
         from matplotlib.figure import Figure
 
         figure = Figure()
-        display.from_estimator(make_combiner("logistic").fit(X, y), X, y, ax=figure.gca())
+        display.from_estimator(
+            make_combiner("logistic").fit(X, y), X, y, ax=figure.gca()
+        )
         figure.savefig(BytesIO())
 
     return draw
@@ -145,7 +156,9 @@ def row(name, prepare):
             calls[0]()  # compiles
         (array, wait), (frame, _) = map(measure, calls)
         cells.append(f"{short(1e3 * array)} / {short(1e3 * frame)}")
-        costs.append((min(array, frame), peak_bytes(calls[0]) if n_rows > SIZES[0] else 0))
+        costs.append(
+            (min(array, frame), peak_bytes(calls[0]) if n_rows > SIZES[0] else 0)
+        )
         waits.append(wait)
     (time_before, memory_before), (time_after, memory) = costs[1:]
     flags = [
@@ -156,7 +169,10 @@ def row(name, prepare):
         )
         if growth > limit
     ] + [f"Ctrl-C waits {waits[-1]:.1f} s"] * (waits[-1] > 1)
-    print(f"| {name} | {' | '.join(cells)} | {memory / 1e6:,.0f} | {', '.join(flags)} |", flush=True)
+    print(
+        f"| {name} | {' | '.join(cells)} | {memory / 1e6:,.0f} | {', '.join(flags)} |",
+        flush=True,
+    )
 
 
 def cases():
@@ -174,7 +190,9 @@ def cases():
 
 if __name__ == "__main__":
     sizes = " | ".join(f"{n_rows:,} rows" for n_rows in SIZES)
-    print(f"| ms from an array / a DataFrame | {sizes} | Peak MB | Flags |\n{'|---' * 6}|")
+    print(
+        f"| ms from an array / a DataFrame | {sizes} | Peak MB | Flags |\n{'|---' * 6}|"
+    )
     with threadpool_limits(1):
         for name, prepare in cases():
             if name.split(",")[0] in sys.argv[1:] or not sys.argv[1:]:

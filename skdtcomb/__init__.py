@@ -1,38 +1,56 @@
 """Combine diagnostic markers, choose a cut-off and validate the rule."""
 
-from importlib import import_module
-from typing import Any
+from . import cutoffs, exceptions, longitudinal, metrics, model_selection, plot
+from .catalog import available_methods, make_combiner
+from .combiners._auc import (
+    PepeCaiLangtonCombiner,
+    PepeThompsonCombiner,
+    TodorSaplacanCombiner,
+)
+from .combiners._discriminant import MinimaxCombiner, SuLiuCombiner
+from .combiners._gam import GAMCombiner
+from .combiners._logistic import LogisticCombiner, ScoringCombiner
+from .combiners._minmax import MinMaxCombiner
+from .combiners._operator import OperatorCombiner
+from .combiners._penalized import PenalizedCombiner
+from .combiners._polynomial import PolynomialCombiner
+from .combiners._pygam import PyGAMCombiner
+from .combiners._spline import SplineCombiner
+from .combiners._stepwise import StepwiseCombiner
+from .model_selection import compare_combiners
+from .preprocessing import MarkerScaler
+from .report import diagnostic_report
+from .threshold import CutoffClassifier, YoudenThresholdClassifier
 
 __version__ = "0.1.0"
 
-_HOMES = {
-    "LogisticCombiner": "combiners._logistic",
-    "ScoringCombiner": "combiners._logistic",
-    "PepeThompsonCombiner": "combiners._auc",
-    "PepeCaiLangtonCombiner": "combiners._auc",
-    "TodorSaplacanCombiner": "combiners._auc",
-    "SuLiuCombiner": "combiners._discriminant",
-    "MinimaxCombiner": "combiners._discriminant",
-    "MinMaxCombiner": "combiners._minmax",
-    "StepwiseCombiner": "combiners._stepwise",
-    "OperatorCombiner": "combiners._operator",
-    "PenalizedCombiner": "combiners._penalized",
-    "PolynomialCombiner": "combiners._polynomial",
-    "SplineCombiner": "combiners._spline",
-    "GAMCombiner": "combiners._gam",
-    "PyGAMCombiner": "combiners._pygam",
-    "MarkerScaler": "preprocessing",
-    "CutoffClassifier": "threshold",
-    "YoudenThresholdClassifier": "threshold",
-    "make_combiner": "catalog",
-    "available_methods": "catalog",
-    "compare_combiners": "model_selection",
-    "diagnostic_report": "report",
-}
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'skdtcomb' has no attribute {name!r}")
-    return getattr(import_module(f"skdtcomb.{_HOMES[name]}"), name)
+__all__ = [
+    "CutoffClassifier",
+    "GAMCombiner",
+    "LogisticCombiner",
+    "MarkerScaler",
+    "MinMaxCombiner",
+    "MinimaxCombiner",
+    "OperatorCombiner",
+    "PenalizedCombiner",
+    "PepeCaiLangtonCombiner",
+    "PepeThompsonCombiner",
+    "PolynomialCombiner",
+    "PyGAMCombiner",
+    "ScoringCombiner",
+    "SplineCombiner",
+    "StepwiseCombiner",
+    "SuLiuCombiner",
+    "TodorSaplacanCombiner",
+    "YoudenThresholdClassifier",
+    "available_methods",
+    "compare_combiners",
+    "cutoffs",
+    "diagnostic_report",
+    "exceptions",
+    "longitudinal",
+    "make_combiner",
+    "metrics",
+    "model_selection",
+    "plot",
+]

@@ -198,7 +198,7 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
         """
         check_is_fitted(self)
         probabilities = self.estimator_.predict_proba(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
+        self._check_columns(X)
         return probabilities
 
     def decision_function(self, X: Any) -> Floats:
@@ -364,9 +364,15 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
 
     def _linked_score(self, X: Any) -> Floats:
         score = self._score_with(self.estimator_, X)
-        # Not every classifier notices renamed or reordered columns.
-        validate_data(self, X, reset=False, skip_check_array=True)
+        self._check_columns(X)
         return score
+
+    def _check_columns(self, X: Any) -> None:
+        # Not every classifier notices renamed or reordered columns. Ours do, and know
+        # that a longitudinal profile may have any number of them.
+        core = getattr(self.estimator_, "best_estimator_", self.estimator_)
+        if not isinstance(core, ScoreRule):
+            validate_data(self, X, reset=False, skip_check_array=True)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

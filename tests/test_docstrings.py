@@ -17,10 +17,9 @@ def public_objects():
         if not module.name.startswith("_")
     ]
     found = {
-        getattr(module, name, None)
+        getattr(module, name)
         for module in modules
         for name in getattr(module, "__all__", [])
-        if importlib.util.find_spec("skdtcomb." + skdtcomb._HOMES.get(name, "_rule"))
     }
     return sorted(filter(callable, found), key=lambda item: item.__name__)
 

@@ -34,6 +34,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtcomb import CutoffClassifier, LogisticCombiner, YoudenThresholdClassifier
 from skdtcomb.cutoffs import InfeasibleCutoffError, optimal_cutoff
+from skdtcomb.longitudinal import LongitudinalQDA, ProfileModel, simulate_profiles
 from tests.contract import run_check
 
 X, y = make_classification(
@@ -348,3 +349,13 @@ def test_changed_columns_are_refused_even_if_the_estimator_is_blind(columns):
     model.set_params(estimator=ArbitraryScale().fit(X, y)).fit(frame, y)
     with pytest.raises(ValueError, match="feature names should match"):
         model.predict(frame.set_axis(list(columns), axis=1))
+
+
+def test_profiles_may_have_more_visits_than_in_training():
+    flat = {"beta": [0, 0], "D": 1.0, "sigma2": 0.5}
+    truth = ProfileModel({0: flat, 1: flat | {"beta": [0, 3]}})
+    short = simulate_profiles(truth, 30, [0, 1, 2], random_state=0)
+    X, y = simulate_profiles(truth, 30, [0, 1, 2, 3], random_state=1)
+    assert (
+        YoudenThresholdClassifier(LongitudinalQDA("RI")).fit(*short).score(X, y) > 0.9
+    )

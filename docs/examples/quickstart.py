@@ -11,10 +11,11 @@ X = data.data[["mean radius", "mean texture"]]
 y = data.target.map({0: "malignant", 1: "benign"})
 
 print(
-    "Comparing methods. The first run compiles them, which takes some seconds.",
+    "Comparing the linear methods. A first run takes seconds to compile.",
     flush=True,
 )
-comparison = compare_combiners(X, y, pos_label="malignant")
+methods = ["logistic", "scoring", "SL", "minimax", "PT", "PCL", "TS", "minmax"]
+comparison = compare_combiners(X, y, methods, pos_label="malignant")
 print(comparison, end="\n\n")
 
 best = comparison.best_estimator

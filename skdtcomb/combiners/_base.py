@@ -121,7 +121,9 @@ class BaseCombiner(ScoreRule):
         )
         # Rounding the score and the threshold by this much each changes no call.
         at = self._link(self.threshold_)
-        self._slack = max(0.49 * float(np.abs(linked - at).min()) - 1e-14 * abs(at), 0.0)
+        self._slack = max(
+            0.49 * float(np.abs(linked - at).min()) - 1e-14 * abs(at), 0.0
+        )
         return self
 
     def _standardized(self, markers: Floats) -> Floats:

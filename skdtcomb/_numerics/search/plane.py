@@ -78,7 +78,7 @@ def make_plane(u: Feature, v: Feature, weights: Floats) -> Plane:
 
 @jit_inner
 def _rounded(value: float) -> int:
-    """Number the steps of about half the margin. No cut could part closer lines."""
+    """Round to steps of about half the margin, as no cut could part closer lines."""
     step = np.float64(1 + abs(value)).view(np.int64) >> 8
     return int(step if value > 0 else -step)
 
