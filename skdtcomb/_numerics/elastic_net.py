@@ -15,6 +15,7 @@ import numpy as np
 from .arrays import Floats, Ints
 from .cholesky import append_row, delete_row, solve_in_place
 from .columns import column_products, column_sum
+from .gradient_bounds import MANY_COLUMNS, Memory, doubtful_first, empty_memory
 from .jit import jit_inner, jit_sums
 
 _MAX_NEWTON_COLUMNS = 4000
@@ -55,6 +56,7 @@ class Problem(NamedTuple):
 
 class _Work(NamedTuple):
     status: Any
+    memory: Memory
     order: Ints  # all columns, the candidates first
     active: Ints  # the factor's columns
     factor: Floats
@@ -85,6 +87,7 @@ def solve_path(
     status: Any = np.zeros(1, _STATUS)[0]
     work = _Work(
         status,
+        empty_memory(n_columns, n_rows),
         np.arange(n_columns),
         np.zeros(room, np.int64),
         np.empty((room, room)),
@@ -175,6 +178,13 @@ def _screen(problem: Problem, work: _Work, bar: float) -> int:
 
 @jit_inner
 def _has_violator(problem: Problem, work: _Work, columns: Ints, alpha: float) -> bool:
+    if len(columns) > MANY_COLUMNS:
+        design, share, limits = problem.design, problem.share, (alpha, problem.l1)
+        work.status.work += problem.design.size / 4  # a typical share of it is read
+        count = doubtful_first(
+            work.memory, design, share, work.residual, limits, columns, work.gradient
+        )
+        columns = columns[:count]
     _update_gradient(problem, work, columns)
     found = False
     for j in columns:

@@ -52,7 +52,7 @@ def test_common_checks(estimator, check):
 
 @pytest.mark.filterwarnings("ignore::skdtcomb.exceptions.ConstantScoreWarning")
 @given(
-    shape=st.sampled_from([(12, 1), (8, 30), (60, 8), (40, 150), (300, 20)]),
+    shape=st.sampled_from([(12, 1), (8, 30), (60, 8), (40, 150), (30, 900), (300, 20)]),
     l1_ratio=st.sampled_from([0, 0.05, 0.5, 1]),
     scale=st.booleans(),
     seed=st.integers(0, 10_000),
