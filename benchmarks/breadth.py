@@ -74,7 +74,9 @@ def drawn(display):
 def to_profiles(X, y):
     ids = np.arange(len(y)) // 4
     visits = {"id": ids, "t": np.arange(len(y)) % 4, "x": column(X, 0), "y": ids % 2}
-    return longitudinal.to_profiles(pd.DataFrame(visits), "id", "t", ["x"], "y")
+    return longitudinal.to_profiles(
+        pd.DataFrame(visits), subject="id", time="t", markers=["x"], label="y"
+    )
 
 
 def simulate_profiles(X, y):

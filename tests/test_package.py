@@ -38,7 +38,10 @@ def test_runs_where_nothing_can_be_cached(tmp_path):
         module.with_name("__pycache__").touch()
     nowhere = str(package / "__pycache__")
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], nowhere)
-    code = "import skdtcomb as s; print(s.SuLiuCombiner().fit([[0], [2]], [0, 1]).predict([[3]]))"
+    code = (
+        "from skdtcomb import SuLiuCombiner\n"
+        "print(SuLiuCombiner().fit([[0], [2]], [0, 1]).predict([[3]]))"
+    )
     assert run(code, cwd=tmp_path, env=os.environ | homes) == "[1]"
     assert not list(tmp_path.rglob("*.nbi"))
 

@@ -30,7 +30,7 @@ _CORNERS = np.array([[1.0, 0.0], [0.0, 1.0], [-1.0, 0.0], [0.0, -1.0]])
 
 
 class Feature(NamedTuple):
-    """Values of about unit spread, and the size of the numbers that they were computed from."""
+    """Values of about unit spread, and the size of the numbers behind them."""
 
     values: Floats
     magnitude: float
