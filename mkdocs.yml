@@ -1,8 +1,7 @@
 site_name: skdtcomb
 theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.sections]
+  name: readthedocs
+  highlightjs: false
 markdown_extensions: [pymdownx.superfences, tables]
 plugins:
   - search
