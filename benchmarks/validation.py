@@ -33,18 +33,13 @@ def panel():
 
 
 def lasso():
-    harness.header("bootstrap_roc with the lasso on dlbcl, per resample")
+    harness.header("bootstrap_roc with the lasso on dlbcl, per resample; either target")
     if not (path := harness.REFERENCE / "data" / "dlbcl.npz").exists():
         print("The dlbcl data are not installed.")
         return
     with np.load(path) as data:
         genes, y = data["X"].astype(float), data["y"]
     model = PenalizedCombiner(alpha=LAMBDA1 / len(y), scale_columns=False)
-    n_resamples = 10
-    samples = {
-        f"s{number}": train
-        for number, (train, _) in enumerate(Bootstrap(n_resamples).split(genes, y))
-    }
     peers = [
         (
             "penalized",
@@ -63,9 +58,11 @@ def lasso():
             2,
         ),
     ]
-    for X in (genes[:, :500].copy(), genes):
+    for X, n_resamples in [(genes[:, :500].copy(), 200), (genes, 20)]:
+        splits = enumerate(Bootstrap(n_resamples).split(X, y))
+        samples = {f"s{number}": train for number, (train, _) in splits}
         ours = harness.seconds(
-            lambda X=X: bootstrap_roc(model, X, y, n_resamples=n_resamples)
+            lambda X=X, n=n_resamples: bootstrap_roc(model, X, y, n_resamples=n)
         )
         for package, rscript, fit, slopes, target in peers:
             theirs = harness.r_seconds(
