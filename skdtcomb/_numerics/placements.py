@@ -13,8 +13,7 @@ from .counts import Counts, weight_at
 def variance_parts(counts: Counts) -> list[float]:
     """Return what the cases and the controls each add to the variance of the AUC."""
     return [
-        _variance_of_mean(_twice_above(other), weight_at(own))
-        / (2 * other.item(0)) ** 2
+        _variance_of_mean(twice_above(other), weight_at(own)) / (2 * other.item(0)) ** 2
         for own, other in [(counts.tp, counts.fp), (counts.fp, counts.tp)]
     ]
 
@@ -30,7 +29,7 @@ def paired_variance_parts(
     ]:
         member = member if weights is None else member & (weights > 0)
         first, second = (
-            _twice_above(other)[_places(score.compress(member), table.cutoffs)]
+            twice_above(other)[cutoff_places(score.compress(member), table.cutoffs)]
             for score, table, other in zip(scores, tables, others, strict=True)
         )
         own = np.ones(len(first)) if weights is None else weights.compress(member)
@@ -39,14 +38,15 @@ def paired_variance_parts(
     return parts
 
 
-def _twice_above(at_or_above: Floats) -> Floats:
+def twice_above(at_or_above: Floats) -> Floats:
     """Count twice the subjects above each cut-off, and once those at it."""
     twice = at_or_above.copy()
     twice[:-1] += at_or_above[1:]
     return twice
 
 
-def _places(values: Floats, cutoffs: Floats) -> np.ndarray:
+def cutoff_places(values: Floats, cutoffs: Floats) -> np.ndarray:
+    """Return the position of each value among the ascending cut-offs."""
     # Searching in sorted order stays in the cache, which more than pays for the sort.
     order = values.argsort()
     places = np.empty_like(order)
@@ -61,3 +61,8 @@ def _variance_of_mean(values: Floats, weights: Floats) -> float:
     values -= values @ weights / n
     values *= values
     return float(values @ weights) / (n * (n - 1)) if n > 1 else np.nan
+
+
+# Former names, until their last importers have moved.
+_places = cutoff_places
+_twice_above = twice_above

@@ -86,7 +86,7 @@ def accuracy_table(
     else:
         raise ValueError("direction='lower' applies to scores: pass a cutoff too.")
     cells = _cells(sample, called)
-    measures = _all_measures(intervals, *cells)
+    measures = all_measures(intervals, *cells)
     table = pd.DataFrame(
         np.array(list(measures.values())),
         index=pd.Index(measures, name="measure"),
@@ -160,9 +160,10 @@ def _cells(sample: Sample, called: Bools) -> Floats:
     return np.bincount(codes, sample.weights, 4).astype(np.float64)[[3, 1, 0, 2]]
 
 
-def _all_measures(
+def all_measures(
     intervals: Intervals, tp: Floats, fp: Floats, tn: Floats, fn: Floats
 ) -> dict[str, Floats]:
+    """Return the 18 measures, each as its estimate and two limits."""
     core = intervals.core_measures(tp, fp, tn, fn)
     sensitivity, specificity = core["sensitivity"], core["specificity"]
     if (p := intervals.prevalence) is None:
@@ -202,3 +203,7 @@ def _sum(first: Floats, second: Floats) -> Floats:
     """Add independent measures; the distances to their limits add in quadrature."""
     distances = np.hypot(first - first[0], second - second[0])
     return first[0] + second[0] + np.array([0, -1, 1]) * distances
+
+
+# Former names, until their last importers have moved.
+_all_measures = all_measures

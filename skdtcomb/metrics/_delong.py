@@ -189,13 +189,15 @@ def delong_auc(
     low = high = statistic = pvalue = math.nan
     if error > 0 and on_logit:
         degrees, spread = _degrees_of_freedom(parts, sizes), error / (auc * (1 - auc))
-        low, high = expit(_limits(logit(auc), spread, degrees, tail)).tolist()
+        low, high = expit(confidence_limits(logit(auc), spread, degrees, tail)).tolist()
         statistic = float(logit(auc)) / spread
-        pvalue = _pvalue(statistic, degrees, "two-sided")
+        pvalue = tail_pvalue(statistic, degrees, "two-sided")
     elif error > 0:
-        low, high = np.clip(_limits(auc, error, math.inf, tail), 0, 1).tolist()
+        low, high = np.clip(
+            confidence_limits(auc, error, math.inf, tail), 0, 1
+        ).tolist()
         statistic = (auc - 0.5) / error
-        pvalue = _pvalue(statistic, math.inf, "two-sided")
+        pvalue = tail_pvalue(statistic, math.inf, "two-sided")
     elif min(sizes) < 2:
         note = _warn(_ONE_SUBJECT)
     elif len(counts.cutoffs) == 1:
@@ -330,9 +332,9 @@ def delong_test(
     if error > 0:
         sizes = tuple(c.n_positive + c.n_negative for c in (first, second))
         degrees = math.inf if paired else _degrees_of_freedom(parts, sizes)
-        low, high = _limits(difference, error, degrees, tail).tolist()
+        low, high = confidence_limits(difference, error, degrees, tail).tolist()
         statistic = difference / error
-        pvalue = _pvalue(statistic, degrees, alternative)
+        pvalue = tail_pvalue(statistic, degrees, alternative)
     elif math.isnan(error):
         note = _warn(_ONE_SUBJECT)
     else:
@@ -341,7 +343,7 @@ def delong_test(
             "rank the classes alike, or each is constant or separates them perfectly."
         )
         if difference == 0:
-            statistic, pvalue = 0.0, _pvalue(0, math.inf, alternative)
+            statistic, pvalue = 0.0, tail_pvalue(0, math.inf, alternative)
     return AUCComparison(
         aucs=aucs,
         difference=difference,
@@ -365,12 +367,16 @@ def _degrees_of_freedom(parts: list[float], sizes: tuple[float, ...]) -> float:
     return float(1 / (shares**2 / np.subtract(sizes, 1)).sum())
 
 
-def _limits(center: float, error: float, degrees: float, tail: float) -> Floats:
+def confidence_limits(
+    center: float, error: float, degrees: float, tail: float
+) -> Floats:
+    """Return a symmetric interval: Student's, or normal for infinite `degrees`."""
     quantile = ndtri(tail) if degrees == math.inf else stdtrit(degrees, tail)
     return center + np.array([quantile, -quantile]) * error
 
 
-def _pvalue(statistic: float, degrees: float, alternative: str) -> float:
+def tail_pvalue(statistic: float, degrees: float, alternative: str) -> float:
+    """Refer a statistic to Student's t, or to the normal for infinite `degrees`."""
     edge = {"less": statistic, "greater": -statistic}.get(alternative, -abs(statistic))
     tail = float(ndtr(edge) if degrees == math.inf else stdtr(degrees, edge))
     return 2 * tail if alternative == "two-sided" else tail
@@ -379,3 +385,8 @@ def _pvalue(statistic: float, degrees: float, alternative: str) -> float:
 def _warn(note: str) -> str:
     warnings.warn(note, UndefinedMetricWarning, stacklevel=3)
     return note
+
+
+# Former names, until their last importers have moved.
+_pvalue = tail_pvalue
+_limits = confidence_limits
