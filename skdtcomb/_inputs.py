@@ -51,6 +51,8 @@ def check_number(
     integer: bool = False,
 ) -> Any:
     """Return a finite number between `low` and `high`, which `strict` excludes."""
+    if isinstance(value, np.float32):  # it must equal the marker value it came from
+        value = _typed_decimals(np.array([value])).item()
     if (
         isinstance(value, Integral if integer else Real)
         and not isinstance(value, bool)
@@ -66,10 +68,17 @@ def check_number(
     )
 
 
+def check_flag(name: str, value: Any) -> bool:
+    """Refuse text such as "no", which Python would take for True."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
 def check_aligned(**inputs: Any) -> None:
     """Refuse inputs whose lengths or pandas indexes disagree. None is passed over."""
     given = {name: data for name, data in inputs.items() if data is not None}
-    lengths = {name: _length(data) for name, data in given.items()}
+    lengths = {name: _length(name, data) for name, data in given.items()}
     if len(set(lengths.values())) > 1:
         sizes = ", ".join(f"{name} has {size}" for name, size in lengths.items())
         raise ValueError(f"Found inconsistent numbers of samples: {sizes}.")
@@ -92,10 +101,14 @@ def check_aligned(**inputs: Any) -> None:
                 )
 
 
-def _length(data: Any) -> int:
+def _length(name: str, data: Any) -> int:
     if hasattr(data, "shape"):  # sparse matrices have no len
-        return int(data.shape[0])
-    return len(data if isinstance(data, Sized) else np.asarray(data))
+        shape = data.shape
+    else:
+        shape = (len(data),) if isinstance(data, Sized) else np.asarray(data).shape
+    if not shape:
+        raise ValueError(f"{name} must have a value for each row; got {data!r}.")
+    return int(shape[0])
 
 
 def check_markers(
@@ -274,6 +287,8 @@ def _factorize(y: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's place among the distinct labels, and those labels."""
     if y is None:
         raise ValueError("This requires y to be passed, but the target y is None.")
+    if isinstance(y, np.ma.MaskedArray):
+        y = y.tolist()  # None where it is masked
     if not isinstance(y, pd.Series | pd.Categorical) or y.dtype.kind in "biuf":
         # A list of text and NaN would become text, with a class called "nan".
         has_gap = isinstance(y, list | tuple) and pd.isna(np.array(y, object)).any()

@@ -11,10 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._inputs import Labels, check_labels
 from ._numerics.arrays import Bools, Floats
-from .cutoffs._threshold import depends_on_class, fit_threshold
+from .cutoffs._threshold import depends_on_class, fit_threshold, is_fixed
 from .exceptions import ConstantScoreWarning
 
-_TINY = np.finfo(np.float64).tiny
+EVEN_ODDS = 0.5
+TINY = np.finfo(np.float64).tiny
 
 
 class ScoreRule(ClassifierMixin, BaseEstimator):
@@ -63,7 +64,7 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         linked = self._linked_score(X)
         # The side comes from the score, so rounding in the link cannot flip a call.
-        distance = np.maximum(self._distance(linked), _TINY)
+        distance = np.maximum(self._distance(linked), TINY)
         return np.where(self._is_second_class(linked), distance, -distance)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -101,7 +102,20 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
         return self.cutoff, self.cutoff_params
 
     def _needs_pos_label(self) -> bool:
-        return depends_on_class(*self._cutoff_rule())
+        cutoff, params = self._cutoff_rule()
+        depends = depends_on_class(cutoff, params)
+        if not is_fixed(cutoff):
+            return depends
+        neutral = self._neutral_cutoff()
+        if neutral == EVEN_ODDS and not 0 <= cutoff <= 1:
+            raise ValueError(
+                f"The score is a probability, so cutoff={cutoff} must lie in [0, 1]."
+            )
+        return bool(cutoff != neutral)
+
+    def _neutral_cutoff(self) -> float | None:
+        """Return the fixed cut-off that means the same for either class, if any."""
+        return None
 
     def _learn_labels(self, y: Any) -> Labels:
         # A fit that fails must not leave half of an earlier model usable.
@@ -164,18 +178,10 @@ class ProbabilityRule(ScoreRule):
         return expit(np.multiply.outer(self._linked_score(X), signs))
 
     def _link(self, score: float) -> float:
-        return float(logit(np.clip(score, _TINY, np.nextafter(1, 0))))
+        return float(logit(np.clip(score, TINY, np.nextafter(1, 0))))
 
     def _unlink(self, linked: Floats) -> Floats:
         return expit(linked)
 
-    def _needs_pos_label(self) -> bool:
-        depends = super()._needs_pos_label()
-        cutoff, _ = self._cutoff_rule()
-        if isinstance(cutoff, str) or callable(cutoff):
-            return depends
-        if not 0 <= cutoff <= 1:
-            raise ValueError(
-                f"The score is a probability, so cutoff={cutoff} must lie in [0, 1]."
-            )
-        return bool(cutoff != 0.5)
+    def _neutral_cutoff(self) -> float | None:
+        return EVEN_ODDS

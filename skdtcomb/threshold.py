@@ -1,6 +1,8 @@
 """A cut-off on the score of any classifier."""
 
+from collections.abc import Callable
 from copy import deepcopy
+from functools import cache, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,7 +10,6 @@ from sklearn import get_config
 from sklearn.base import MetaEstimatorMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.utils import InputTags, Tags, _safe_indexing, get_tags, indexable
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
@@ -16,27 +17,27 @@ from sklearn.utils.metadata_routing import (
     process_routing,
 )
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._folds import make_splits
+from ._folds import Split, make_splits
 from ._inputs import (
+    Labels,
     check_aligned,
     check_markers,
-    check_number,
     check_option,
     check_vector,
     check_weights,
 )
+from ._metadata import fit_keywords, take_rows
 from ._numerics.arrays import Floats, Ints
 from ._numerics.rescale import match_scale
 from ._public import public
-from ._rule import ScoreRule
+from ._rule import EVEN_ODDS, TINY, ScoreRule
 from .cutoffs._threshold import is_fixed
 
 __all__ = ["CutoffClassifier", "YoudenThresholdClassifier"]
 
 _METHODS = ["predict_proba", "decision_function"]
-_TINY = np.finfo(np.float64).tiny
 
 
 @public("skdtcomb")
@@ -161,18 +162,20 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
         weights = check_weights(sample_weight, labels)
         self.response_method_ = self._choose_method()
         y = labels.per_row()
-        prefit = self._is_prefit()
-        if prefit:
+        # Split at most once, since `cv` may be a generator.
+        splits = cache(partial(self._splits, X, y, groups))
+        if prefit := self._is_prefit():
             self.estimator_ = self._check_prefit(params)
         else:
             params = self._fit_params(weights, groups, params)
+            self._tune(X, labels, weights, params, splits)
             self.estimator_ = self._fit_inner(X, y, params)
         validate_data(self, X, skip_check_array=True)
         rows: Ints | slice = slice(None)
         if prefit or self.cv is None or is_fixed(self._cutoff_rule()[0]):
             score = self._score_with(self.estimator_, X)
         else:
-            rows, score = self._out_of_fold(X, y, weights, groups, params)
+            rows, score = self._out_of_fold(X, y, weights, params, splits())
         weights = None if weights is None else weights[rows]
         positive = labels.positive[rows]
         if len(np.unique(positive if weights is None else positive[weights > 0])) < 2:
@@ -221,9 +224,9 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
         both = self._positive_last(np.reshape(self.predict_proba(X), (-1, 2)))
         score = _finite(both[:, 1])
         # Each column is precise near 0, where the other has rounded to 1.
-        logs = np.log(np.maximum(both, _TINY))
-        at = np.log(np.maximum([1 - self.threshold_, self.threshold_], _TINY))
-        distance = np.maximum(np.abs(logs[:, 1] - logs[:, 0] - (at[1] - at[0])), _TINY)
+        logs = np.log(np.maximum(both, TINY))
+        at = np.log(np.maximum([1 - self.threshold_, self.threshold_], TINY))
+        distance = np.maximum(np.abs(logs[:, 1] - logs[:, 0] - (at[1] - at[0])), TINY)
         return np.where(self._is_second_class(score), distance, -distance)
 
     def get_metadata_routing(self) -> MetadataRouter:
@@ -254,14 +257,8 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
             f"got {self.estimator!r}."
         )
 
-    def _needs_pos_label(self) -> bool:
-        depends, cutoff = super()._needs_pos_label(), self._cutoff_rule()[0]
-        if not is_fixed(cutoff):
-            return depends
-        if self._choose_method() == "decision_function":
-            return bool(cutoff != 0)
-        check_number("A cutoff on a probability", cutoff, 0, 1)
-        return bool(cutoff != 0.5)
+    def _neutral_cutoff(self) -> float | None:
+        return EVEN_ODDS if self._choose_method() == "predict_proba" else 0.0
 
     def _is_prefit(self) -> bool:
         if isinstance(self.cv, str):
@@ -292,7 +289,7 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
         ours = {name: value for name, value in ours.items() if value is not None}
         if get_config()["enable_metadata_routing"]:
             return dict(process_routing(self, "fit", **ours, **params).estimator.fit)
-        if weights is not None and not _keywords(self.estimator, "sample_weight"):
+        if weights is not None and not fit_keywords(self.estimator, "sample_weight"):
             raise ValueError(
                 f"{self.estimator!r} cannot be fitted with sample_weight. Repeat the "
                 "rows instead, or turn on metadata routing to weight only the cut-off."
@@ -300,8 +297,27 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
         return {
             keyword: value
             for name, value in ours.items()
-            for keyword in _keywords(self.estimator, name)
+            for keyword in fit_keywords(self.estimator, name)
         } | params
+
+    def _splits(self, X: Any, y: np.ndarray, groups: Any) -> list[Split]:
+        (X,) = indexable(X)
+        splits = make_splits(
+            self.cv, X, y, groups=groups, random_state=self.random_state
+        )
+        if not splits:
+            raise ValueError("cv gave no splits. Pass a list, not a used generator.")
+        return splits
+
+    def _tune(
+        self,
+        X: Any,
+        labels: Labels,
+        weights: Floats | None,
+        params: dict[str, Any],
+        splits: Callable[[], list[Split]],
+    ) -> None:
+        """Let a subclass choose the settings that its `_fit_inner` applies."""
 
     def _fit_inner(self, X: Any, y: np.ndarray, params: dict[str, Any]) -> Any:
         model = clone(self.estimator)
@@ -318,16 +334,11 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
         X: Any,
         y: np.ndarray,
         weights: Floats | None,
-        groups: Any,
         params: dict[str, Any],
+        splits: list[Split],
     ) -> tuple[Ints, Floats]:
         """Return the test rows of all splits, and their scores."""
         (X,) = indexable(X)
-        splits = make_splits(
-            self.cv, X, y, groups=groups, random_state=self.random_state
-        )
-        if not splits:
-            raise ValueError("cv gave no splits. Pass a list, not a used generator.")
         # Probabilities share a scale. Each fold's decision values have their own.
         rescale = self.response_method_ == "decision_function"
         final = self._score_with(self.estimator_, X) if rescale else None
@@ -341,12 +352,12 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
                 )
             known = _safe_indexing(X, train, axis=1) if pairwise else X
             X_train = _safe_indexing(known, train)
-            fold_params = {k: _take(v, train, len(y)) for k, v in params.items()}
+            fold_params = {k: take_rows(v, train, len(y)) for k, v in params.items()}
             model = self._fit_inner(X_train, y[train], fold_params)
             score = self._score_with(model, _safe_indexing(known, test))
             if final is not None:
                 own = self._score_with(model, X_train)
-                fold_weights = _take(weights, train, len(y))
+                fold_weights = take_rows(weights, train, len(y))
                 score = match_scale(score, own, final[train], fold_weights)
             scores.append(score)
         return np.concatenate([test for _, test in splits]), np.concatenate(scores)
@@ -437,26 +448,3 @@ def _finite(score: Floats) -> Floats:
 def _input_tags(estimator: Any) -> Any:
     has_tags = hasattr(estimator, "__sklearn_tags__")
     return get_tags(estimator).input_tags if has_tags else InputTags()
-
-
-def _take(value: Any, rows: Ints, n_rows: int) -> Any:
-    """Take the rows of a value that has one entry a row; leave others as they are."""
-    shape = (len(value),) if isinstance(value, list) else getattr(value, "shape", ())
-    return _safe_indexing(value, rows) if shape[:1] == (n_rows,) else value
-
-
-def _keywords(estimator: Any, name: str) -> list[str]:
-    """Return the keywords by which `fit` takes per-row metadata with routing off."""
-    if isinstance(estimator, GridSearchCV | RandomizedSearchCV):
-        return [name] if name == "groups" else _keywords(estimator.estimator, name)
-    if not hasattr(estimator, "steps"):
-        return [name] if has_fit_parameter(estimator, name) else []
-    # After a sampler the rows are no longer those that the metadata describes.
-    resamples = any(hasattr(step, "fit_resample") for _, step in estimator.steps)
-    if resamples or not _keywords(estimator.steps[-1][1], name):
-        return []
-    return [
-        f"{label}__{keyword}"
-        for label, step in estimator.steps
-        for keyword in _keywords(step, name)
-    ]

@@ -320,7 +320,7 @@ def test_bad_data(arguments, message):
         ({"cv": []}, "no splits"),
         ({"cv": [(np.flatnonzero(y), np.flatnonzero(1 - y))]}, "one class"),
         ({"cv": [(np.arange(150), np.flatnonzero(y)[-5:])]}, "one class"),
-        ({"cutoff": 2}, r"probability must be a number in \[0, 1\]"),
+        ({"cutoff": 2}, r"probability, so cutoff=.* must lie in \[0, 1\]"),
         ({"cutoff": 0.2, "cutoff_params": {"cost_fn": 2}}, "does not use"),
         ({"cutoff": "youdn"}, "Did you mean 'youden'"),
         ({"cv": "prefit", "estimator": GaussianNB().fit(X, y + 1)}, "same labels"),

@@ -7,7 +7,7 @@ import numpy as np
 from .arrays import Bools, Floats
 from .linear import linear_score
 from .logistic import whitening
-from .moments import one_observation, weighted_mean
+from .moments import one_observation, unless_equal, weighted_mean
 from .search.objective import Objective
 from .search.plane import Feature, make_plane
 
@@ -88,7 +88,7 @@ def _best_on_grid(
     weights: Floats,
     objective: Objective,
 ) -> float:
-    unequal = None if np.ptp(weights) == 0 else weights
+    unequal = unless_equal(weights)
 
     def best_of(thousandths: range) -> int:
         scores = (linear_score(X, family.weights(k / 1000)) for k in thousandths)

@@ -10,6 +10,11 @@ def weighted_mean(X: Floats, weights: Floats) -> Floats:
     return X[0] + weights @ (X - X[0]) / weights.sum()
 
 
+def unless_equal(weights: Floats) -> Floats | None:
+    """Return None for equal weights, with which rates are quicker to count."""
+    return None if weights.min() == weights.max() else weights
+
+
 def one_observation(weights: Floats) -> float:
     """Return the weight that stands for one observation.
 

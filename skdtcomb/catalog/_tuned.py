@@ -1,6 +1,7 @@
 """A classifier with a tuning grid and an out-of-fold cut-off."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -11,13 +12,14 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.utils import InputTags, Tags
 from sklearn.utils.metadata_routing import MetadataRouter
 
-from .._folds import Split, make_splits
-from .._inputs import check_aligned, check_markers, check_number, check_weights
+from .._folds import Split
+from .._inputs import Labels, check_markers, check_number
+from .._metadata import fit_keywords, take_rows
 from .._numerics.arrays import Bools, Floats
 from .._numerics.counts import count_table
 from .._public import public
 from ..exceptions import ConstantScoreWarning
-from ..threshold import CutoffClassifier, _keywords, _take
+from ..threshold import CutoffClassifier
 
 
 @public("skdtcomb.catalog")
@@ -121,22 +123,11 @@ class TunedCutoffClassifier(CutoffClassifier):
         self
             The fitted classifier.
         """
-        labels = self._learn_labels(y)
-        markers = check_markers(self, X, reset=True)
-        check_aligned(X=X, y=y, sample_weight=sample_weight, groups=groups)
-        weights = check_weights(sample_weight, labels)
-        self._check_size(*markers.shape)
-        if weights is not None and not _keywords(self.estimator, "sample_weight"):
-            raise ValueError(
-                f"{self.estimator!r} takes no sample_weight. Repeat the rows instead."
-            )
-        self.response_method_ = self._choose_method()
         with config_context(enable_metadata_routing=False), warnings.catch_warnings():
             # A network's iteration limit is its stopping rule, not a failure.
             warnings.filterwarnings(
                 "ignore", category=ConvergenceWarning, module="sklearn.neural_network"
             )
-            self._search(markers, labels.per_row(), labels.positive, weights, groups)
             return super().fit(X, y, sample_weight, groups)
 
     def get_metadata_routing(self) -> MetadataRouter:
@@ -160,46 +151,45 @@ class TunedCutoffClassifier(CutoffClassifier):
                     f"a method such as 'xgbTree' or 'lasso', or raise {name}."
                 )
 
-    def _search(
-        self, X: Floats, y: np.ndarray, positive: Bools, weights: Any, groups: Any
+    def _fit_params(
+        self, weights: Floats | None, groups: Any, params: dict[str, Any]
+    ) -> dict[str, Any]:
+        # Metadata routing, the parent's other remedy, is no remedy here.
+        if weights is not None and not fit_keywords(self.estimator, "sample_weight"):
+            raise ValueError(
+                f"{self.estimator!r} takes no sample_weight. Repeat the rows instead."
+            )
+        return super()._fit_params(weights, groups, params)
+
+    def _is_prefit(self) -> bool:
+        return False
+
+    def _tune(
+        self,
+        X: Any,
+        labels: Labels,
+        weights: Floats | None,
+        params: dict[str, Any],
+        splits: Callable[[], list[Split]],
     ) -> None:
+        markers = check_markers(self, X, reset=True)
+        self._check_size(*markers.shape)
         candidates = list(ParameterGrid(self.param_grid or {}))
         aucs = np.full(len(candidates), np.nan)
         self.cv_results_ = {"params": candidates, "mean_test_score": aucs}
         self.best_params_ = candidates[0]
         if len(candidates) == 1:
             return
-        splits = self._rated_splits(X, y, positive, weights, groups)
-        params, errors = self._fit_params(weights, groups, {}), []
+        rated, errors = _with_both_classes(splits(), labels.positive, weights), []
+        data = markers, labels.per_row(), labels.positive, weights, params
         for place, self.best_params_ in enumerate(candidates):
             try:
-                aucs[place] = np.mean(
-                    [self._rate(X, y, positive, weights, params, s) for s in splits]
-                )
+                aucs[place] = np.mean([self._rate(*data, split) for split in rated])
             except ValueError as error:
                 errors.append(error)
         if len(errors) == len(candidates):
             raise errors[0]
         self.best_params_ = candidates[int(np.nanargmax(aucs.round(12)))]
-
-    def _rated_splits(
-        self, X: Floats, y: np.ndarray, positive: Bools, weights: Any, groups: Any
-    ) -> list[Split]:
-        """Return the splits whose test rows have an AUC."""
-        counted = np.ones(len(y), bool) if weights is None else weights > 0
-        splits = [
-            (train, test)
-            for train, test in make_splits(
-                self.cv, X, y, groups=groups, random_state=self.random_state
-            )
-            if len(np.unique(positive[test][counted[test]])) == 2
-        ]
-        if not splits:
-            raise ValueError(
-                "No test fold holds both classes, so settings cannot be compared by "
-                "their AUC. Use stratified folds, or fix the settings."
-            )
-        return splits
 
     def _rate(
         self,
@@ -211,12 +201,16 @@ class TunedCutoffClassifier(CutoffClassifier):
         split: Split,
     ) -> float:
         train, test = split
-        params = {name: _take(value, train, len(y)) for name, value in params.items()}
+        params = {
+            name: take_rows(value, train, len(y)) for name, value in params.items()
+        }
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConstantScoreWarning)  # it rates 0.5
             model = self._fit_inner(X[train], y[train], params)
         score = self._score_with(model, X[test])
-        return count_table(score, positive[test], _take(weights, test, len(y))).auc()
+        return count_table(
+            score, positive[test], take_rows(weights, test, len(y))
+        ).auc()
 
     def _fit_inner(self, X: Any, y: np.ndarray, params: dict[str, Any]) -> Any:
         model = clone(self.estimator)
@@ -232,3 +226,21 @@ class TunedCutoffClassifier(CutoffClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags = InputTags()
         return tags
+
+
+def _with_both_classes(
+    splits: list[Split], positive: Bools, weights: Floats | None
+) -> list[Split]:
+    """Return the splits whose test rows have an AUC."""
+    counted = np.ones(len(positive), bool) if weights is None else weights > 0
+    splits = [
+        (train, test)
+        for train, test in splits
+        if len(np.unique(positive[test][counted[test]])) == 2
+    ]
+    if not splits:
+        raise ValueError(
+            "No test fold holds both classes, so settings cannot be compared by "
+            "their AUC. Use stratified folds, or fix the settings."
+        )
+    return splits

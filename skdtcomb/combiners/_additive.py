@@ -4,14 +4,13 @@ from itertools import combinations
 
 import numpy as np
 
-from .._inputs import marker_names
+from .._inputs import check_flag, marker_names
 from .._numerics.arrays import Floats
 from .._numerics.moments import weighted_quantiles
 from .._numerics.splines import Curve, evaluate
 from .._rule import ProbabilityRule
 from ._base import BaseCombiner
 from ._formula import number_text, sum_text
-from ._options import check_flag
 
 MAX_TERMS = 2000
 _MAX_CELLS = 100_000_000
@@ -88,14 +87,14 @@ class AdditiveCombiner(ProbabilityRule, BaseCombiner):
         self._extremes = np.array([markers.min(axis=0), markers.max(axis=0)])
 
     def _score(self, markers: Floats) -> Floats:
-        logit = np.full(len(markers), self._constant)
+        logit = np.zeros(len(markers))
         for column, curve in self._curves.items():
             logit += evaluate(curve, markers[:, column])
         if self._pair_coef:
             centred = np.subtract(markers, self._centres, order="F")
             for (first, second), coef in self._pair_coef.items():
                 logit += coef * centred[:, first] * centred[:, second]
-        return logit
+        return logit + self._constant
 
     def _score_text(self) -> str:
         names = self._marker_texts()
@@ -142,12 +141,8 @@ def _curve_terms(
     reaches = np.maximum(ends - origins, origins - starts)
     reaches[starts >= ends] = np.abs(extremes - origins[0]).max() or 1
     pieces = [
-        [
-            (number_text(coef, slack / reach**power), power_text(base, power))
-            for power, coef in enumerate(piece)
-        ]
+        _piece_terms(piece, _shifted(name, origin), reach, slack)
         for origin, piece, reach in zip(origins, coefs.T, reaches, strict=True)
-        for base in [_shifted(name, origin)]
     ]
     if len(pieces) == 1:
         return pieces[0]
@@ -156,6 +151,22 @@ def _curve_terms(
         for piece, end in zip(pieces[:-1], joints, strict=True)
     )
     return [("1", f"({cases}{sum_text(pieces[-1])})")]
+
+
+def _piece_terms(
+    coefs: Floats, base: str, reach: float, slack: float
+) -> list[tuple[str, str]]:
+    """Write a polynomial as a sum of powers or, with no slack, by Horner's rule."""
+    if slack:
+        return [
+            (number_text(coef, slack / reach**power), power_text(base, power))
+            for power, coef in enumerate(coefs)
+        ]
+    text = number_text(coefs[-1])
+    for coef in coefs[-2::-1]:
+        nested = sum_text([("1", f"{text} * {base}"), (number_text(coef), "")])
+        text = f"({nested})"
+    return [("1", text)]
 
 
 def power_text(base: str, power: int) -> str:

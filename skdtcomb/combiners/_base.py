@@ -14,6 +14,8 @@ from ._formula import number_text, sum_text
 
 # Far beyond any measurement, and products of a few such values stay finite.
 _MAX_SIZE = 1e50
+# A generous bound on the relative error of evaluating a formula.
+_ROUNDING = 1e-12
 
 
 class BaseCombiner(ScoreRule):
@@ -86,7 +88,10 @@ class BaseCombiner(ScoreRule):
         raise NotImplementedError
 
     def _score_text(self) -> str:
-        """Write the score, to within `_slack` on the linked scale."""
+        """Write the score, to within `_slack` on the linked scale.
+
+        With no slack, only the operations of `_score`, in its order, give its bits.
+        """
         raise NotImplementedError
 
     def _prepare(
@@ -120,10 +125,11 @@ class BaseCombiner(ScoreRule):
             linked, positive, None if (weights == 1).all() else weights
         )
         # Rounding the score and the threshold by this much each changes no call.
-        at = self._link(self.threshold_)
-        self._slack = max(
-            0.49 * float(np.abs(linked - at).min()) - 1e-14 * abs(at), 0.0
-        )
+        distances = np.abs(linked - self._link(self.threshold_))
+        nearest = distances.argmin()
+        gap = abs(self._unlink(linked[nearest]) - self.threshold_)
+        is_clear = gap > _ROUNDING * abs(self.threshold_)
+        self._slack = 0.49 * float(distances[nearest]) if is_clear else 0.0
         return self
 
     def _standardized(self, markers: Floats) -> Floats:
@@ -177,7 +183,15 @@ class LinearCombiner(BaseCombiner):
     def _score(self, markers: Floats) -> Floats:
         return linear_score(markers, self._weights) + self._constant
 
+    def _has_slack(self) -> bool:
+        """Say whether the score can bear the rounding of a change of units."""
+        size = np.abs(self.coef_) @ self._largest_markers + abs(self.intercept_)
+        return bool(self._slack > _ROUNDING * size)
+
     def _score_text(self) -> str:
+        if not self._has_slack():
+            numbers = map(number_text, [*self._weights, self._constant])
+            return sum_text(zip(numbers, [*self._marker_texts(), ""], strict=True))
         used = np.flatnonzero(self.coef_)
         share = self._slack / (len(used) + 1)
         names = marker_names(self)

@@ -126,3 +126,8 @@ class ScoringCombiner(LinearCombiner):
     def _score(self, markers: Floats) -> Floats:
         # Sums that tie on paper must tie here, or the cut-off could fall between them.
         return super()._score(markers).round(self._decimals)
+
+    def _score_text(self) -> str:
+        text = super()._score_text()
+        clear = self._has_slack() and self._slack > 100 * 10.0**-self._decimals
+        return text if clear else f"round({text}, {self._decimals})"

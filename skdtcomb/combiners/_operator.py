@@ -8,6 +8,7 @@ from sklearn.utils import Tags
 from .._inputs import check_number, check_option, marker_names
 from .._numerics.arrays import Bools, Floats
 from .._numerics.counts import count_table
+from .._numerics.moments import unless_equal
 from .._numerics.operators import EPSILON, OPERATORS, TRANSFORMS, operate
 from .._public import public
 from ._base import BaseCombiner
@@ -104,7 +105,7 @@ class OperatorCombiner(BaseCombiner):
                 f"{self._operator} is defined for two markers, but X has "
                 f"{markers.shape[1]} feature(s). Select two, or use another operator."
             )
-        unequal = None if np.ptp(weights) == 0 else weights
+        unequal = unless_equal(weights)
         self.objective_, self.optimality_gap_ = 0.0, np.nan
         for power in self._powers(markers):
             score = operate(self._operator, markers, self._transform, power)

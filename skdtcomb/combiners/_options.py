@@ -1,17 +1,10 @@
-"""Checks of the options that the non-linear and penalised combiners share."""
+"""Options that take one value for all markers, or one for each."""
 
 from typing import Any
 
 import numpy as np
 
 from .._inputs import check_number
-
-
-def check_flag(name: str, value: Any) -> bool:
-    """Refuse text such as "no", which Python would take for True."""
-    if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False; got {value!r}.")
-    return bool(value)
 
 
 def per_marker(

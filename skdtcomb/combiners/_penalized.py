@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from .._inputs import check_flag
 from .._numerics.arrays import Bools, Floats
 from .._public import public
 from ._base import LinearLogitCombiner
-from ._options import check_flag
 from ._tuning import Splitter, TunedPenaltyCombiner
 
 

@@ -19,8 +19,8 @@ class PyGAMCombiner(AdditiveCombiner):
     """pygam's `LogisticGAM`, with the smoothness that pygam chooses.
 
     Each marker gets cubic P-splines on evenly spaced knots, which continue in a
-    straight line; a binary one is linear. Fitting needs the extra
-    ``skdtcomb[pygam]``, but a fitted model does not.
+    straight line; a binary one is linear. Fitting needs the package
+    pygam, but a fitted model does not.
 
     Parameters
     ----------
@@ -142,7 +142,7 @@ def _import_pygam() -> Any:
         import pygam
     except ImportError as error:
         raise ImportError(
-            "PyGAMCombiner needs pygam: pip install 'skdtcomb[pygam]'. GAMCombiner "
+            "PyGAMCombiner needs pygam: pip install pygam. GAMCombiner "
             "needs nothing more."
         ) from error
     return pygam

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import check_number, check_option
+from .._inputs import check_flag, check_number, check_option
 from .._numerics.arrays import Bools, Floats
 from .._numerics.counts import TOLERANCE, Counts
 from .._public import public
@@ -154,9 +154,7 @@ def _check_params(
 
 def _check_param(name: str, value: Any, known: list[str]) -> Any:
     if name in _SWITCHES:
-        if not isinstance(value, bool | np.bool_):
-            raise ValueError(f"{name} must be True or False; got {value!r}.")
-        return value
+        return check_flag(name, value)
     if name == "prefer":
         measures = ["ppv", "npv"] if "ppv" in known else ["sensitivity", "specificity"]
         return check_option(name, value, measures)

@@ -15,7 +15,7 @@ def is_fixed(cutoff: Any) -> bool:
 
 
 def depends_on_class(cutoff: Any, params: dict[str, Any] | None) -> bool:
-    """Check the settings, and say whether they need a known positive class."""
+    """Check the settings, and say whether a criterion needs a known positive class."""
     if not is_fixed(cutoff):
         return Criterion(cutoff, params).depends_on_class
     check_number("cutoff", cutoff)
@@ -37,7 +37,7 @@ def fit_threshold(
 ) -> float:
     """Return the threshold midway between the two scores that the optimum separates."""
     if is_fixed(cutoff):
-        return float(cutoff)
+        return float(check_number("cutoff", cutoff))
     sign = SIGNS[direction]
     counts = count_table(score if sign > 0 else -score, positive, weights)
     _, optimal = Criterion(cutoff, params).solve(counts, sign)

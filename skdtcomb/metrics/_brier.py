@@ -7,15 +7,11 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.metrics import make_scorer
 
-from .._inputs import (
-    check_labels,
-    check_number,
-    check_option,
-)
+from .._inputs import check_labels, check_number, check_option
 from .._numerics.arrays import Bools, Floats
 from .._public import public
 from ._result import Result
-from ._sample import check_sample
+from ._sample import Sample, check_sample
 
 _MAX_BINS = 1_000_000
 _GREATER_IS_BETTER = {
@@ -65,6 +61,8 @@ class BrierDecomposition(Result):
     spiegelhalter_z : float
         Standard normal if the probabilities are calibrated. NaN if the score cannot
         vary under that hypothesis and is as expected, as when all are one half.
+    n_omitted : int
+        Rows dropped under ``nan_policy="omit"``.
 
     Examples
     --------
@@ -85,6 +83,7 @@ class BrierDecomposition(Result):
     min_variance: float
     scatter: float
     spiegelhalter_z: float
+    n_omitted: int = 0
 
 
 def brier_decomposition(
@@ -127,9 +126,10 @@ def brier_decomposition(
     (0.135, 0.125, 0.4)
     """
     check_number("n_bins", n_bins, 1, _MAX_BINS, integer=True)
-    positive, proba, weights = _checked(
-        y_true, "y_proba", y_proba, pos_label, sample_weight, nan_policy
+    sample = check_sample(
+        y_true, {"y_proba": y_proba}, pos_label, sample_weight, nan_policy
     )
+    positive, proba, weights = _columns(sample)
     if proba.min() < 0 or proba.max() > 1:
         raise ValueError(
             f"y_proba must lie in [0, 1]; it runs from {proba.min():g} to "
@@ -173,6 +173,7 @@ def brier_decomposition(
         min_variance=float(slope**2 * uncertainty),
         scatter=float(weights @ spread**2 / total),
         spiegelhalter_z=float(z),
+        n_omitted=sample.n_omitted,
     )
 
 
@@ -216,8 +217,8 @@ def biserial_correlation(
     0.696
     """
     kind = check_option("kind", kind, ["point", "latent"])
-    positive, score, weights = _checked(
-        y_true, "y_score", y_score, pos_label, sample_weight, nan_policy
+    positive, score, weights = _columns(
+        check_sample(y_true, {"y_score": y_score}, pos_label, sample_weight, nan_policy)
     )
     width = np.ptp(score if sample_weight is None else score[weights > 0])
     if width == 0:
@@ -287,9 +288,6 @@ def _measure(
     return getattr(parts, measure)
 
 
-def _checked(
-    y_true: Any, name: str, values: Any, *options: Any
-) -> tuple[Bools, Floats, Floats]:
-    sample = check_sample(y_true, {name: values}, *options)
+def _columns(sample: Sample) -> tuple[Bools, Floats, Floats]:
     (column,), weights = sample.columns, sample.weights
     return sample.positive, column, np.ones(len(column)) if weights is None else weights

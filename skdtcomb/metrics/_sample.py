@@ -90,6 +90,8 @@ def check_sample(
             missing |= np.isnan(sample_weight)
             sample_weight = sample_weight[~missing]
         y_true, values = y_true[~missing], [column[~missing] for column in values]
+        if not numeric:  # booleans with a gap were objects, which pass for labels
+            values = [pd.Series(column).infer_objects().to_numpy() for column in values]
     labels = check_labels(y_true, pos_label, need_pos_label=need_pos_label)
     weights = check_weights(sample_weight, labels)
     if frequencies and weights is not None and (fraction := weights % 1).any():

@@ -196,3 +196,12 @@ def test_the_docs_list_every_name_with_its_counterpart():
         expected[name] = f"`{type(model).__name__}`"
     assert listed == expected
     assert len(LEARNERS) + len(WITHOUT_COUNTERPART) == 113
+
+
+def test_a_generator_of_splits_serves_the_search_and_the_cutoff(cancer):
+    rows = np.arange(len(cancer[1]))
+    splits = [(rows[rows % 3 != k], rows[k::3]) for k in range(3)]
+    once, listed = (
+        make_combiner("knn", cv=cv).fit(*cancer) for cv in (iter(splits), splits)
+    )
+    assert once.threshold_ == listed.threshold_

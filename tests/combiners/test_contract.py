@@ -28,6 +28,7 @@ from skdtcomb import (
     StepwiseCombiner,
     SuLiuCombiner,
     TodorSaplacanCombiner,
+    make_combiner,
 )
 from skdtcomb.exceptions import ConstantScoreWarning
 from tests.contract import run_check
@@ -48,7 +49,7 @@ COMBINERS = [
     OperatorCombiner("lorentzian", "exp"),
 ]
 each_combiner = pytest.mark.parametrize("combiner", COMBINERS, ids=repr)
-FUNCTIONS = vars(np) | vars(special) | {"iqr": stats.iqr}
+FUNCTIONS = vars(np) | vars(special) | {"iqr": stats.iqr, "round": round}
 
 
 def problem(seed=0, n_rows=120, n_markers=3):
@@ -197,3 +198,43 @@ def test_a_failed_refit_leaves_no_usable_model(cancer):
         model.fit(X * np.nan, y)
     with pytest.raises(NotFittedError):
         model.predict(X)
+
+
+@pytest.mark.filterwarnings("ignore::skdtcomb.exceptions.ConstantScoreWarning")
+@pytest.mark.parametrize(
+    "name", ["logistic", "scoring", "SL", "PT", "minmax", "stepwise", "polyreg", "sgam"]
+)
+@pytest.mark.parametrize("standardize", [None, "tscore"])
+@pytest.mark.parametrize("cutoff", ["youden", "max_sensitivity"])
+def test_formula_holds_with_a_training_score_at_the_threshold(
+    name, standardize, cutoff
+):
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        X, y = rng.integers(1, 6, (16, 2)) / 10, rng.permutation(16) < 7
+        X, y = [
+            (X, y),
+            (X * 0 + 0.3, y),
+            (np.vstack([X, X[:, ::-1]]), np.append(y, y)),  # sums that tie on paper
+            (np.vstack([X, X]), np.append(y, ~y)),  # slopes of rounding error
+        ][seed % 4]
+        model = make_combiner(name, standardize=standardize, cutoff=cutoff).fit(X, y)
+        formula = compile(model.formula(), "formula", "eval")
+        calls = [eval(formula, FUNCTIONS, {"x0": a, "x1": b}) for a, b in X]
+        np.testing.assert_array_equal(calls, model.predict(X))
+
+
+@each_combiner
+def test_a_fixed_score_needs_to_know_the_class(combiner):
+    X, y = problem()
+    model = clone(combiner).set_params(cutoff=0.9)
+    with pytest.raises(ValueError, match="Pass pos_label='needed' or"):
+        model.fit(X, y)
+    assert model.fit(X, y == "needed").threshold_ == 0.9
+
+
+@pytest.mark.parametrize("value", np.float32([0.3, 0.7, 1 / 3]))
+def test_a_cutoff_taken_from_single_precision_markers_includes_its_row(value):
+    X = np.float32([[0.1], [value]])
+    model = OperatorCombiner(power=1, cutoff=value).fit(X, [0, 1])
+    assert model.predict(X).tolist() == [0, 1]

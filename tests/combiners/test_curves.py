@@ -156,5 +156,5 @@ def test_pygam_passes_the_common_checks():
 
 def test_without_pygam_the_error_names_the_extra(data, monkeypatch):
     monkeypatch.setitem(sys.modules, "pygam", None)
-    with pytest.raises(ImportError, match=r"skdtcomb\[pygam\]"):
+    with pytest.raises(ImportError, match="pip install pygam"):
         PyGAMCombiner().fit(*data)

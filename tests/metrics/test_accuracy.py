@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
@@ -144,3 +145,26 @@ def test_net_benefit():
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("labels", [[0, 0, 0, 1, 1], ["a", "a", "a", "b", "b"]])
+def test_booleans_with_a_gap_still_mean_a_positive_test(labels):
+    called = pd.array([None, True, True, False, False], "boolean")
+    table = accuracy_table(labels, called, pos_label=labels[0], nan_policy="omit")
+    assert table.attrs == {"tp": 2, "fp": 0, "tn": 2, "fn": 0, "n_omitted": 1}
+
+
+def test_a_single_precision_cutoff_includes_its_own_score():
+    score = np.float32([0.1, 0.3])
+    assert accuracy_table([0, 1], score, score[1]).attrs["tp"] == 1
+
+
+def test_masked_labels_are_missing():
+    y = np.ma.array([0, 0, 1, 1], mask=[True, False, False, False])
+    with pytest.raises(ValueError, match="label is missing"):
+        accuracy_table(y, [0, 1, 0, 1])
+
+
+def test_one_number_is_not_a_weight_for_each_row():
+    with pytest.raises(ValueError, match="sample_weight must have a value for each"):
+        accuracy_table([0, 1], [0, 1], sample_weight=2)

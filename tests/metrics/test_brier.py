@@ -1,5 +1,5 @@
 import pickle
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -51,8 +51,11 @@ def test_spiegelhalter_z_is_standard_normal_for_calibrated_probabilities():
 
 def test_missing_values_are_dropped_on_request():
     y, p = forecasts(0)
-    for function in brier_decomposition, biserial_correlation:
-        assert function([1, *y], [np.nan, *p], nan_policy="omit") == function(y, p)
+    for function, expected in (
+        (brier_decomposition, replace(brier_decomposition(y, p), n_omitted=1)),
+        (biserial_correlation, biserial_correlation(y, p)),
+    ):
+        assert function([1, *y], [np.nan, *p], nan_policy="omit") == expected
 
 
 def test_integer_weights_equal_repeated_rows():

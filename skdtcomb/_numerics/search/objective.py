@@ -5,13 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats
-from ..counts import count_table
+from ..counts import TOLERANCE, count_table
 from .auc import search_auc
 from .operating import Goal, search_operating_point
 from .plane import Optimum, Plane
 
-# A floor is met within this, as for the cut-off that honours it.
-_FLOOR_TOLERANCE = 1e-10
 _EXACT_ROWS = 20_000
 
 
@@ -54,7 +52,7 @@ def make_objective(
     goals = {
         "auc": None,
         "youden": Goal(1.0, 1.0, -np.inf, np.inf),
-        "sensitivity": Goal(1.0, 0.0, -np.inf, 1 - floor + _FLOOR_TOLERANCE),
-        "specificity": Goal(0.0, 1.0, floor - _FLOOR_TOLERANCE, np.inf),
+        "sensitivity": Goal(1.0, 0.0, -np.inf, 1 - floor + TOLERANCE),
+        "specificity": Goal(0.0, 1.0, floor - TOLERANCE, np.inf),
     }
     return Objective(goals[name], tol)

@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from ..linear import linear_score
 from ..logistic import fit_logistic
-from ..moments import one_observation, weighted_quantiles
+from ..moments import one_observation, unless_equal, weighted_quantiles
 from .objective import Objective
 from .plane import TIE, Feature, make_plane
 
@@ -93,7 +93,7 @@ class _Search:
     ) -> None:
         self.positive, self.objective = positive, objective
         self.weights, self.signed = weights, np.where(positive, weights, -weights)
-        self.unequal_weights = None if np.ptp(weights) == 0 else weights
+        self.unequal_weights = unless_equal(weights)
         # An outlier inflates the SD, and would squeeze all crossings into one corner.
         quantiles = np.array([weighted_quantiles(x, weights, _LEVELS) for x in X.T])
         ranges = quantiles[:, 5:] - quantiles[:, 3::-1]
