@@ -128,13 +128,20 @@ def fit_any_visits(
     reml: bool,
 ) -> KroneckerFit:
     """Fit any form, with any values missing, from each schedule's dense covariance."""
-    n_subjects, n_markers, n_visits = values.shape
+    _, n_markers, n_visits = values.shape
     groups = _group_schedules(times, terms, values)
+    n_values = np.count_nonzero(~np.isnan(values))
     longest = (~np.isnan(values)).any(axis=1).sum(axis=1).max()
     split = n_markers * (n_markers + 1) // 2
+    # Measured from rough estimates, the parameters are nearly uncorrelated.
+    residuals = _plain_residuals(terms, values)
+    rough_Sigma = _rough_root(residuals.swapaxes(1, 2).reshape(-1, n_markers))
+    if form == "UN":
+        rough_R = _rough_root(residuals.reshape(-1, n_visits))
+        rough_R /= np.sqrt(np.vdot(rough_R, rough_R) / n_visits)
 
     def fit(point: Floats) -> tuple[KroneckerFit, Floats]:
-        Sigma, pull_Sigma = _from_cholesky(point[:split], n_markers)
+        Sigma, pull_Sigma = _from_cholesky(point[:split], rough_Sigma)
         correlation: Floats | float
         if form == "CAR1":
             correlation = np.exp(point[-1])
@@ -144,8 +151,7 @@ def fit_any_visits(
                 correlation = _common_correlation(point[-1], longest)
                 R = np.where(np.eye(n_visits), 1, correlation)
             else:
-                R, pull_R = _from_cholesky(np.r_[0, point[split:]], n_visits)
-                correlation = R
+                R, pull_R = _from_cholesky(point[split:], rough_R)
             blocks = [R.take(group.visit_pairs) for group in groups]
         scales = [Sigma.take(group.marker_pairs) for group in groups]
         covariances = [
@@ -168,7 +174,8 @@ def fit_any_visits(
             between_visits = by_R.sum() - by_R[:: n_visits + 1].sum()
             rest = between_visits * (1 - correlation) * expit(point[-1])
         else:
-            rest = pull_R(by_R)[1:]
+            rest = pull_R(by_R)
+            Sigma, correlation = Sigma * R[0, 0], R / R[0, 0]
         found = KroneckerFit(deviance, beta.reshape(n_markers, -1), Sigma, correlation)
         return found, np.r_[pull_Sigma(by_Sigma), rest]
 
@@ -177,11 +184,10 @@ def fit_any_visits(
             found, gradient = fit(point)
         except np.linalg.LinAlgError:
             return 1e10, np.zeros_like(point)
-        return found.deviance / n_subjects, gradient / n_subjects
+        # The first step is the gradient itself, so that must not grow with the data.
+        return found.deviance / n_values, gradient / n_values
 
-    start = np.zeros(
-        split + (n_visits * (n_visits + 1) // 2 - 1 if form == "UN" else 1)
-    )
+    start = np.zeros(split + (n_visits * (n_visits + 1) // 2 if form == "UN" else 1))
     if form == "CAR1":
         start[-1] = -np.log(summary.time_scale)
     bounds = np.add.outer(start, [-25, 25])
@@ -191,7 +197,7 @@ def fit_any_visits(
         jac=True,
         method="L-BFGS-B",
         bounds=bounds,
-        options={"ftol": 1e-15, "gtol": 1e-8, "maxcor": 30, "maxiter": 1000},
+        options={"ftol": 1e-15, "gtol": 1e-9, "maxcor": 30, "maxiter": 1000},
     )
     best = search(start)
     if form == "CAR1":
@@ -204,31 +210,52 @@ def fit_any_visits(
         )
         others = [np.r_[white.x[:-1], log_rate] for log_rate in grid]
         deviances = [objective(point)[0] for point in others]
-        if min(deviances) < best.fun + 4 / n_subjects:
+        if min(deviances) < best.fun + 4 / n_values:
             rival = search(others[np.argmin(deviances)])
             best = rival if rival.fun < best.fun else best
     found, _ = fit(best.x)
     # A search that stops on a slope was heading for a singular covariance.
-    return found if np.abs(best.jac).max() < 1e-2 else found._replace(deviance=np.inf)
+    return found if np.abs(best.jac).max() < 1e-3 else found._replace(deviance=np.inf)
 
 
 def _sum_by(pairs: Ints, amounts: Floats, size: int) -> Floats:
     return np.bincount(pairs.ravel(), amounts.ravel(), size * size).astype(np.float64)
 
 
+def _plain_residuals(terms: Floats, values: Floats) -> Floats:
+    """Subtract each marker's least-squares mean."""
+    residuals = values.copy()
+    for marker in range(values.shape[1]):
+        seen = ~np.isnan(values[:, marker])
+        design, y = terms[:, marker][seen], values[:, marker][seen]
+        residuals[:, marker][seen] -= design @ np.linalg.lstsq(design, y, rcond=None)[0]
+    return residuals
+
+
+def _rough_root(residuals: Floats) -> Floats:
+    """Factor the columns' covariance, with gaps as zeros and a little shrinkage."""
+    scaled = np.nan_to_num(residuals) / np.sqrt((~np.isnan(residuals)).sum(axis=0))
+    covariance = scaled.T @ scaled
+    ridge = 0.01 * covariance.diagonal() + NEGLIGIBLE
+    return np.linalg.cholesky(covariance + np.diag(ridge)).astype(np.float64)
+
+
 def _from_cholesky(
-    entries: Floats, size: int
+    entries: Floats, base: Floats
 ) -> tuple[Floats, Callable[[Floats], Floats]]:
-    """Build LL', with log L on the diagonal, and the chain rule back to `entries`."""
+    """Build BLL'B', with log L on the diagonal, and the chain rule to `entries`."""
+    size = len(base)
     lower, diagonal = np.tri(size, dtype=bool), np.diag_indices(size)
-    root = np.zeros((size, size))
-    root[lower] = entries
-    root[diagonal] = np.exp(root[diagonal])
+    unit = np.sqrt(size) / 2  # gives the deviance per value a curvature of about 1
+    own = np.zeros((size, size))
+    own[lower] = unit * entries
+    own[diagonal] = np.exp(own[diagonal])
+    root = base @ own
 
     def pull(slope: Floats) -> Floats:
-        by_root = 2 * slope.reshape(size, size) @ root
-        by_root[diagonal] *= root[diagonal]
-        return by_root[lower]
+        by_own = 2 * base.T @ slope.reshape(size, size) @ root
+        by_own[diagonal] *= own[diagonal]
+        return unit * by_own[lower]
 
     return root @ root.T, pull
 

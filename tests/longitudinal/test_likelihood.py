@@ -98,6 +98,15 @@ def test_both_kronecker_fits_reach_the_same_maximum(
     assert_allclose(found, expected, atol=1e-6, rtol=0)
 
 
+def test_long_profiles_with_gaps_are_not_mistaken_for_singular():
+    each = {"beta": [[4, 0.2]] * 4, "Sigma": (np.eye(4) + 1) / 2, "phi": 0.7}
+    X, y = simulate_profiles(ProfileModel([each] * 2), 100, range(30), random_state=0)
+    gaps = np.random.default_rng(0).random(X.shape) < 0.1
+    X, y = X.mask(gaps & ~X.columns.str.startswith("time:"))[94:], y[94:]
+    found = LongitudinalQDA("KRON_CAR1").fit(X, y).log_likelihood_[1]
+    assert found > dense.log_likelihood(each, X[y == 1])
+
+
 def test_two_visits_at_varying_times_reach_the_maximum_of_a_dense_search():
     each = {"beta": [0, 1], "D": np.array([[25.0, -5], [-5, 9]]), "sigma2": 1.0}
     for seed in range(4):
