@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import FitFailedWarning
 
+from .._folds.copies import guess_patients
 from .._inputs import check_option, check_vector
 from .._numerics.arrays import Floats, Ints
 from .._public import public
@@ -126,7 +127,8 @@ def bootstrap_roc(
         Number of bootstrap samples. Those whose fit fails are left out with a
         warning; more than a fifth is an error.
     groups : array-like of shape (n_samples,), default=None
-        The patient or centre of each row. Whole groups are then resampled.
+        The patient or centre of each row. Whole groups are then resampled. Without
+        it, identical rows are one patient's copies, as `PatientKFold` judges them.
     pos_label : label, default=None
         The diseased class. It is needed unless the estimator names it, or the labels
         are booleans, {0, 1} or {-1, 1}.
@@ -161,6 +163,8 @@ def bootstrap_roc(
     0.95
     """
     cohort = check_cohort(X, y, groups, pos_label, [check_classifier(estimator)])
+    if cohort.groups is None:
+        cohort = cohort._replace(groups=_copies_as_groups(cohort))
     levels = _check_levels(levels, len(cohort.y))
     errors_at, cutoffs_at = _QUANTILES[check_option("quantiles", quantiles, _QUANTILES)]
     seed = draw_seed(random_state)
@@ -226,6 +230,13 @@ def _assess(
         1 - float(called.mean()),
         used_markers(model, np.arange(n_markers)) if n_markers else None,
     )
+
+
+def _copies_as_groups(cohort: Cohort) -> Ints | None:
+    """Group the identical rows of each class, which must not be in and out of bag."""
+    patients = guess_patients(cohort.X, cohort.positive.astype(np.int64))
+    codes, distinct = pd.factorize(2 * patients + cohort.positive)
+    return codes if len(distinct) < len(codes) else None
 
 
 def _check_levels(levels: Any, n_rows: int) -> Floats:

@@ -17,6 +17,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import recall_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, StratifiedKFold
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
@@ -354,3 +355,10 @@ def test_the_result_prints_and_pickles_and_the_estimator_is_left_alone():
 def test_bad_input_is_explained(estimator, params, message):
     with pytest.raises(ValueError, match=message):
         bootstrap_roc(estimator, *simulate(), **params)
+
+
+def test_copies_that_are_already_in_the_data_are_resampled_together():
+    X, y = simulate(300, (0, 0))
+    nearest = KNeighborsClassifier(1)
+    result = bootstrap_roc(nearest, X.repeat(2, axis=0), y.repeat(2), n_resamples=20)
+    assert result.auc["out_of_bag"] == pytest.approx(0.5, abs=0.08)
