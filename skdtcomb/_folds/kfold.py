@@ -44,7 +44,7 @@ class PatientKFold(GroupAwareSplitter):
         so that both sides of every split hold every class.
     n_repeats : int, default=1
         Number of times to shuffle and split.
-    random_state : int, RandomState instance or None, default=0
+    random_state : int, Generator, RandomState or None, default=0
         Seed of the shuffle.
 
     Examples
@@ -84,7 +84,9 @@ class PatientKFold(GroupAwareSplitter):
         # Large groups go first, which evens out the folds. Copies must not count.
         sizes = np.ones(counts.shape[1]) if groups is None else counts.sum(axis=0)
         strata = _strata(counts)
-        rng = check_random_state(self.random_state)
+        rng = self.random_state
+        if not isinstance(rng, np.random.Generator):
+            rng = check_random_state(rng)
         fold_of = np.empty(len(sizes), np.intp)
         for _ in range(self.n_repeats):
             queue = [

@@ -1,18 +1,20 @@
-"""The stratified bootstrap draw."""
+"""Random generators, and the stratified bootstrap draw."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from .arrays import Ints
 
-Random: TypeAlias = np.random.Generator | np.random.RandomState
+Random: TypeAlias = np.random.Generator
 
 
 def make_rng(random_state: Any) -> Random:
-    """Turn None or a seed into a generator. A generator of either kind is kept."""
-    if isinstance(random_state, np.random.RandomState):
-        return random_state
+    """Return a generator. As in scikit-learn, None follows NumPy's global seed."""
+    source = np.random if random_state is None else random_state
+    if hasattr(source, "randint"):
+        return np.random.default_rng(source.randint(2**31 - 1))
     return np.random.default_rng(random_state)
 
 
@@ -23,10 +25,20 @@ def stratified_draws(strata: np.ndarray, n_resamples: int, rng: Random) -> Ints:
     the result is a unit of the same stratum as unit i. The draws are the same
     whether they are asked for at once or over several calls.
     """
+    return stratified_sampler(strata, rng)(n_resamples)
+
+
+def stratified_sampler(strata: np.ndarray, rng: Random) -> Callable[[int], Ints]:
+    """Return `stratified_draws` as a function of the count, having sorted once."""
     strata = strata.astype(np.intp)
-    sizes = np.bincount(strata)
-    uniform = rng.random((n_resamples, len(strata)))
-    uniform *= sizes[strata]
-    places = uniform.astype(np.intp)
-    places += (sizes.cumsum() - sizes)[strata]
-    return strata.argsort(kind="stable").take(places)
+    sizes, members = np.bincount(strata), strata.argsort(kind="stable")
+    own_size, own_start = sizes[strata].astype(float), (sizes.cumsum() - sizes)[strata]
+
+    def draw(n_resamples: int) -> Ints:
+        uniform = rng.random((n_resamples, len(strata)))
+        uniform *= own_size
+        places = uniform.astype(np.intp)
+        places += own_start
+        return members.take(places)
+
+    return draw

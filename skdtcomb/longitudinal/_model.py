@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 
 from .._inputs import check_number
 from .._numerics.arrays import Floats
+from .._numerics.resampling import make_rng
 from .._public import public
 from ._base import ProfileClassifier, by_class
 from ._distribution import (
@@ -164,7 +165,7 @@ def simulate_profiles(
         2,000 values.
     markers : list of str, default=None
         The markers' names. None takes those of a fitted model, or x0, x1, ...
-    random_state : int, Generator or RandomState, default=None
+    random_state : int, Generator, RandomState or None, default=None
         Pass a number to draw the same profiles every time.
 
     Returns
@@ -204,9 +205,7 @@ def simulate_profiles(
         raise ValueError(
             f"markers must hold {n_markers} distinct names; got {markers}."
         )
-    if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31 - 1)
-    rng = np.random.default_rng(random_state)
+    rng = make_rng(random_state)
     when = _visit_times(
         times(rng, total) if callable(times) else times, total, models[0]
     )

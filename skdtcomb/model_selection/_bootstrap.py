@@ -1,16 +1,17 @@
 """The bootstrap as a scikit-learn splitter."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._folds import Split
 from .._folds.copies import class_counts
 from .._folds.kfold import GroupAwareSplitter, class_codes, fewest_patients, group_codes
 from .._inputs import check_number
 from .._numerics.arrays import Bools, Ints
-from .._numerics.resampling import Random, make_rng, stratified_draws
+from .._numerics.resampling import make_rng, stratified_sampler
 from .._public import public
 
 _MOST_ATTEMPTS = 1000
@@ -74,8 +75,11 @@ class Bootstrap(GroupAwareSplitter):
             Positions of the rows drawn, with repeats, and of the others.
         """
         classes = class_codes(X, y, groups)
+        shuffled = make_rng(0).permutation(len(classes))
         for copies in self._copies(classes, y, groups):
-            yield _arrange(copies, classes), np.flatnonzero(copies == 0)
+            drawn = shuffled.compress(copies[shuffled] > 0)
+            train = _arrange(drawn, copies[drawn], classes[drawn])
+            yield train, np.flatnonzero(copies == 0)
 
     def _copies(self, classes: Ints, y: Any, groups: Any) -> Iterator[Ints]:
         """Check the data at once, then count each row's copies sample by sample."""
@@ -85,8 +89,8 @@ class Bootstrap(GroupAwareSplitter):
         held = counts > 0
         strata = np.where(held.sum(axis=0) > 1, len(held), held.argmax(axis=0))
         strata *= bool(self.stratify)
-        rng = make_rng(self.random_state)
-        return (_draw(strata, held, rng)[units] for _ in range(self.get_n_splits()))
+        sampler = stratified_sampler(strata, make_rng(self.random_state))
+        return (_draw(sampler, held)[units] for _ in range(self.get_n_splits()))
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """Count the splits.
@@ -104,10 +108,10 @@ class Bootstrap(GroupAwareSplitter):
         return int(check_number("n_resamples", self.n_resamples, 1, integer=True))
 
 
-def _draw(strata: Ints, held: Bools, rng: Random) -> Ints:
+def _draw(sampler: Callable[[int], Ints], held: Bools) -> Ints:
     """Count how often each unit is drawn, with every class in and out of the bag."""
     for _ in range(_MOST_ATTEMPTS):
-        copies = np.bincount(stratified_draws(strata, 1, rng)[0], minlength=len(strata))
+        copies = np.bincount(sampler(1)[0], minlength=held.shape[1])
         if all((held & side).any(axis=1).all() for side in (copies > 0, copies == 0)):
             return copies
     raise ValueError(
@@ -116,35 +120,37 @@ def _draw(strata: Ints, held: Bools, rng: Random) -> Ints:
     )
 
 
-def _arrange(copies: Ints, classes: Ints) -> Ints:
+def _arrange(drawn: Ints, copies: Ints, classes: Ints) -> Ints:
     """List the drawn rows so that an unshuffled StratifiedKFold keeps copies together.
 
     That splitter cuts each class, in the order given, at places that depend only on
     the class sizes. The classes stay interleaved, for estimators that heed the order.
     """
-    drawn = make_rng(0).permutation(np.flatnonzero(copies))
-    labels = classes[np.repeat(drawn, copies[drawn])]
+    labels = classes.repeat(copies)
     train = np.empty(len(labels), np.int64)
     start = 0
-    for label in labels[np.sort(np.unique(labels, return_index=True)[1])]:
-        rows = drawn[classes[drawn] == label]
-        places = np.flatnonzero(labels == label)
+    for label in pd.unique(classes):
+        own, places = np.flatnonzero(classes == label), np.flatnonzero(labels == label)
+        stop = start + len(places)
         for fold_counts in [(5, 10, 3), (5, 10), (5,)]:
-            cuts = [
-                np.bincount(np.arange(start, start + len(places)) % k).cumsum()
-                for k in fold_counts
-            ]
-            order, fits = _pack(copies[rows], np.unique(np.concatenate(cuts)))
+            cuts = [(_dealt(stop, k) - _dealt(start, k)).cumsum() for k in fold_counts]
+            order, fits = _pack(copies[own], np.unique(np.concatenate(cuts)))
             if fits:
                 break
-        train[places] = np.repeat(rows[order], copies[rows[order]])
-        start += len(places)
+        own = own[order]
+        train[places] = drawn[own].repeat(copies[own])
+        start = stop
     return train
+
+
+def _dealt(n_rows: int, n_folds: int) -> Ints:
+    """Count the rows that each fold gets when they are dealt in turn."""
+    return (n_rows + np.arange(n_folds)[::-1]) // n_folds
 
 
 def _pack(sizes: Ints, cuts: Ints) -> tuple[Ints, bool]:
     """Order runs, longest first between each two cuts, and say if none is cut."""
-    waiting = {int(s): np.flatnonzero(sizes == s) for s in np.unique(sizes)[::-1]}
+    waiting = {s: np.flatnonzero(sizes == s) for s in range(sizes.max(), 0, -1)}
     order, filled, fits = [], 0, True
     for cut in cuts.tolist():
         for size, runs in waiting.items():

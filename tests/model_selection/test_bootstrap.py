@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_validat
 from sklearn.neighbors import KNeighborsClassifier
 
 from skdtcomb import CutoffClassifier, PenalizedCombiner
-from skdtcomb.model_selection import Bootstrap
+from skdtcomb.model_selection import Bootstrap, PatientKFold
 
 
 @given(st.integers(2, 30), st.integers(2, 30), st.booleans(), st.integers(0, 99))
@@ -109,3 +109,16 @@ def test_an_out_of_fold_cutoff_does_not_see_copies():
 def test_bad_input_is_explained(params, y, groups, message):
     with pytest.raises(ValueError, match=message):
         next(Bootstrap(**params).split(np.eye(4), y, groups))
+
+
+@pytest.mark.parametrize("splitter", [Bootstrap, PatientKFold])
+@pytest.mark.parametrize(
+    "source", [int, np.random.default_rng, np.random.RandomState, np.random.seed]
+)
+def test_every_kind_of_random_state_repeats_its_splits(splitter, source):
+    X, y = np.arange(40.0)[:, None], np.arange(40) % 2
+    first, again, other = (
+        next(splitter(random_state=source(seed)).split(X, y))[1].tolist()
+        for seed in (1, 1, 2)
+    )
+    assert first == again != other
