@@ -6,9 +6,10 @@ from ._boundary import BoundaryDisplay
 from ._calibration import CalibrationCurveDisplay
 from ._comparison import ComparisonDisplay
 from ._distribution import ScoreDistributionDisplay
-from ._profiles import ProfileDisplay, VisitCurveDisplay
+from ._profiles import ProfileDisplay
 from ._roc import ROCDisplay
 from ._tradeoff import TradeOffDisplay
+from ._visits import VisitCurveDisplay
 
 __all__ = [
     "BootstrapROCDisplay",
