@@ -17,7 +17,7 @@ from ._evidence import Evidence, Weigher
 from ._loop import warn_once
 from ._refit import draw_seed, prepare
 from ._scoring import marker_names, marker_table
-from ._splits import held_out_splits, plan_nested
+from ._splits import check_repeats, held_out_splits, plan_nested
 from ._trial import Trial, choose, replay_choice, try_marker, try_methods
 
 _COLUMNS = [
@@ -186,7 +186,8 @@ def compare_combiners(
     cohort = check_cohort(X, y, groups, pos_label, built.values())
     if methods is None:
         panel = built = _panel.default_panel(cohort, **rule)
-    n_repeats = _check_repeats(n_repeats, cv, len(cohort.y))
+    usual_repeats = 3 if len(cohort.y) <= _MOST_REPEATED_ROWS else 1
+    n_repeats = check_repeats(n_repeats, cv, usual_repeats)
     plan = plan_nested(held_out_splits(cv, cohort, n_repeats, seed), cohort, seed)
 
     templates = {n: prepare(each, cohort.pos_label, seed) for n, each in built.items()}
@@ -247,14 +248,6 @@ def _check_rule(cutoff: Any, cutoff_params: dict[str, Any] | None) -> dict[str, 
         )
     depends_on_class(cutoff, cutoff_params)  # a mistake here would fail every row
     return {"cutoff": cutoff, "cutoff_params": cutoff_params}
-
-
-def _check_repeats(n_repeats: int | None, cv: Any, n_rows: int) -> int:
-    if n_repeats is None:
-        return 3 if n_rows <= _MOST_REPEATED_ROWS else 1
-    if not (cv is None or np.isscalar(cv)):
-        raise ValueError("n_repeats needs a number as cv. A splitter sets its own.")
-    return n_repeats
 
 
 def _tabulate(

@@ -15,6 +15,8 @@ from ..cutoffs._threshold import fit_threshold
 from ..longitudinal._layout import is_profile_frame, last_values
 from ._cohort import Cohort, parameters_named
 
+_FORESTS = {"RandomForestClassifier", "ExtraTreesClassifier"}
+
 
 class Prediction(NamedTuple):
     """Scores that rise with disease, and the rows that the rule calls positive."""
@@ -32,7 +34,10 @@ def predict_rows(model: Any, cohort: Cohort, rows: Ints | None = None) -> Predic
         score = np.asarray(model.decision_function(X), float).ravel()
         score = score if second else -score
     elif hasattr(model, "predict_proba"):
-        score = np.asarray(model.predict_proba(X), float)[:, int(second)]
+        proba = np.asarray(model.predict_proba(X), float)
+        score = proba[:, int(second)]
+        if type(model).__name__ in _FORESTS:  # predict would poll every tree again
+            return Prediction(score, proba.argmax(axis=1) == second)
     else:
         raise ValueError(
             f"{type(model).__name__} has neither decision_function nor predict_proba, "

@@ -14,6 +14,13 @@ _INNER_FOLDS = 4
 _MOST_SHARED_FOLDS = 10
 
 
+def check_repeats(n_repeats: int | None, cv: Any, default: int) -> int:
+    """Return how often to repeat the folds, which only a number of them can be."""
+    if n_repeats not in (None, 1) and not (cv is None or isinstance(cv, Integral)):
+        raise ValueError("n_repeats needs a number as cv. A splitter sets its own.")
+    return default if n_repeats is None else n_repeats
+
+
 def held_out_splits(cv: Any, cohort: Cohort, n_repeats: int, seed: int) -> list[Split]:
     """List the splits of `cv`, and refuse any that cannot give a held-out AUC."""
     if cv is None or isinstance(cv, Integral):

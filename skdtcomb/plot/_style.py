@@ -30,8 +30,8 @@ def require(module: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise ImportError(
-            f"Figures and HTML reports need {module.partition('.')[0]}. Install the "
-            "plot extra: pip install 'skdtcomb[plot]'."
+            f"Figures and HTML reports need {module.partition('.')[0]}. Install "
+            "the plot extra's packages: pip install matplotlib jinja2."
         ) from error
 
 

@@ -88,6 +88,7 @@ def html(report: Any, study: Study, *, whole_page: bool) -> str:
         model=_model_text(study),
         summary=summary(study),
         sections=parts,
+        longest_formula=_LONGEST_FORMULA,
         whole_page=whole_page,
     )
 

@@ -17,10 +17,11 @@ from ..model_selection._cohort import check_cohort
 from ..model_selection._loop import warn_once
 from ..model_selection._refit import check_classifier, draw_seed, prepare
 from ..model_selection._scoring import marker_names
-from ..model_selection._splits import held_out_splits
+from ..model_selection._splits import check_repeats, held_out_splits
 from ..plot._reading import check_fitted, unwrap
 from . import _figures, _render, _tables
-from ._study import Settings, Study, cross_validate, evaluate
+from ._prefit import evaluate
+from ._study import Settings, Study, cross_validate
 
 
 @public("skdtcomb.report")
@@ -160,7 +161,7 @@ def diagnostic_report(
     groups: Any = None,
     pos_label: Any = None,
     cv: Any = 5,
-    n_repeats: int = 1,
+    n_repeats: int | None = None,
     train: tuple[Any, Any] | None = None,
     prevalence: float | None = None,
     max_markers: int | None = 5,
@@ -193,8 +194,8 @@ def diagnostic_report(
     cv : int, splitter, list of splits or "prefit", default=5
         A number means that many folds of `PatientKFold`. "prefit" takes `estimator`
         as fitted, and X and y as its test set.
-    n_repeats : int, default=1
-        How often to repeat a number of folds.
+    n_repeats : int, default=None
+        How often to repeat a number of folds. None means once.
     train : (X_train, y_train), default=None
         With "prefit", the training rows. They give the apparent figures, and each
         marker's direction and cut-off. Without them the markers' figures are apparent.
@@ -229,8 +230,7 @@ def diagnostic_report(
     if max_markers is not None:
         check_number("max_markers", max_markers, 0, integer=True)
     settings = Settings(confidence_level, check_prevalence(prevalence), max_markers)
-    if n_repeats != 1 and not (cv is None or pd.api.types.is_integer(cv)):
-        raise ValueError("n_repeats needs a number as cv. A splitter sets its own.")
+    n_repeats = check_repeats(n_repeats, cv, 1)
     if isinstance(cv, str):
         check_option("cv", cv, ["prefit"])
         cohort, training = check_fitted(estimator, X, y, pos_label, groups), None

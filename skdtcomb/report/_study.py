@@ -1,6 +1,5 @@
-"""Running a report's study: by cross-validation, or on a test set."""
+"""What a report's study holds, and running one by cross-validation."""
 
-import contextlib
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from .._folds import Split
 from .._numerics.arrays import Floats, Ints
 from .._numerics.rescale import match_scale
 from .._rule import ScoreRule
-from ..cutoffs._threshold import fit_threshold, is_fixed
+from ..cutoffs._threshold import is_fixed
 from ..metrics._sample import SIGNS
 from ..model_selection._cohort import Cohort
 from ..model_selection._evidence import Weigher
@@ -22,7 +21,6 @@ from ..model_selection._scoring import (
     fit_marker,
     marker_names,
     marker_table,
-    marker_values,
 )
 from ..plot._markers import Marker, best_markers
 from ..plot._reading import COMBINATION, Reading, read_model, unwrap
@@ -220,84 +218,3 @@ def _on_scale_of(final: Reading, fold: Reading, train: Ints) -> Floats:
 def finite_logit(probability: Floats) -> Floats:
     """Return the logit, cut off about where a float rounds the probability to 1."""
     return logit(probability).clip(-37, 37)
-
-
-def evaluate(
-    model: Any, cohort: Cohort, training: Cohort | None, settings: Settings
-) -> Study:
-    """Apply a fitted model to a test set, and to any training rows."""
-    study, reading = Study(model, cohort, settings), read_model(model, cohort)
-    markers = study.learn_markers(cohort if training is None else training)
-    values = {name: marker.values for name, marker in markers.items()}
-    if training is None:
-        seen = _chose_cutoff_here(model, reading, cohort)
-        study.design = (_SEEN if seen else _TRUSTED) + (_UNTRAINED if markers else "")
-        sample = APPARENT if seen else HELD_OUT
-        study.add_whole(cohort, reading, values, sample, APPARENT)
-        return study
-
-    apparent = read_model(model, training)
-    _refuse_overlap(reading.prediction.score, apparent.prediction.score)
-    table, tested = marker_table(cohort.X, [unwrap(model)[1]]), {}
-    names = marker_names(table)
-    for name, marker in markers.items():
-        try:
-            tested[name] = marker_values(table, _column(marker, names), name)
-        except (TypeError, ValueError) as error:
-            study.leave_out(name, error)
-    study.design = (
-        "Held-out figures are those of the fitted model on the test rows. Apparent "
-        f"figures are on its {len(training.y):,} training rows, which also gave each "
-        "marker its direction and cut-off, and are optimistic."
-    )
-    study.add_whole(cohort, reading, tested, HELD_OUT, HELD_OUT)
-    study.add_whole(training, apparent, values, APPARENT, APPARENT)
-    return study
-
-
-_TRUSTED = (
-    "Held-out figures are those of the fitted model on these rows, which are taken to "
-    "be new to it."
-)
-_SEEN = (
-    "The model's cut-off is exactly the one that these rows would choose, so they are "
-    "taken to be its training rows: all figures are apparent, and optimistic. For "
-    "held-out ones, cross-validate or pass a test set."
-)
-_UNTRAINED = (
-    " No training rows were given (train=), so each marker's direction and cut-off "
-    "come from these same rows, and its figures are apparent."
-)
-
-
-def _column(marker: Marker, names: list[str]) -> int:
-    """Find a training marker among the test columns, which a pipeline may reorder."""
-    same_place = names[marker.column : marker.column + 1] == [marker.name]
-    if not same_place and marker.name not in names:
-        raise ValueError("The test rows have no such column.")
-    return marker.column if same_place else names.index(marker.name)
-
-
-def _is_continuous(score: Floats) -> bool:
-    """Say whether equal scores point to the same patient rather than to chance."""
-    return len(np.unique(score)) > 0.8 * len(score)
-
-
-def _chose_cutoff_here(model: Any, reading: Reading, cohort: Cohort) -> bool:
-    if (rule := own_criterion(model)) is None:
-        return False
-    with contextlib.suppress(ValueError):  # the criterion cannot be met on these rows
-        own = fit_threshold(
-            reading.score, cohort.positive, None, *rule, reading.direction
-        )
-        return own == reading.cutoff and _is_continuous(reading.prediction.score)
-    return False
-
-
-def _refuse_overlap(test: Floats, train: Floats) -> None:
-    if _is_continuous(train) and (shared := np.isin(test, train).sum()) > len(test) / 2:
-        raise ValueError(
-            f"{shared} of the {len(test)} test rows have exactly the score of a "
-            "training row, so they are not new patients. Pass a separate test set, or "
-            "leave out cv and train to cross-validate."
-        )

@@ -119,8 +119,8 @@ def calibration(study: Study) -> pd.DataFrame | None:
         parts = asdict(brier_decomposition(positive, risk))
         del parts["spiegelhalter_z"]  # not normal for rows that trained a model
         linked = finite_logit(risk)
-        slope, separated = np.nan, linked[positive].min() >= linked[~positive].max()
-        if not separated:
+        slope, cases, controls = np.nan, linked[positive], linked[~positive]
+        if cases.min() < controls.max() and controls.min() < cases.max():
             slope = fit_logistic(linked[:, None], positive, np.ones(len(risk)))[0][0]
         rows[sample] = parts | {"calibration_slope": slope}
     return pd.DataFrame(rows.values(), pd.Index(rows, name="sample"))

@@ -15,7 +15,7 @@ import pytest
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
-from skdtcomb import LogisticCombiner, ScoringCombiner, diagnostic_report
+from skdtcomb import GAMCombiner, LogisticCombiner, ScoringCombiner, diagnostic_report
 from tests.figures import AWKWARD, assert_legible, labels
 
 FIGURES = ["roc", "distribution", "trade_off", "calibration", "decision_curve"]
@@ -134,6 +134,15 @@ def test_hard_data_gives_a_whole_page(X, y):
     assert not re.search(r">[^<]*\bnan\b", page)
 
 
+@pytest.mark.parametrize(
+    ("model", "folded"), [(GAMCombiner(), True), (LogisticCombiner(), False)]
+)
+def test_only_a_long_formula_is_folded_away(model, folded):
+    report = diagnostic_report(model, *markers())
+    before, _ = unescape(report.to_html()).split(f"<pre>{report.formula}</pre>")
+    assert before.rstrip().endswith("</summary>") == folded
+
+
 def test_tables_and_text_need_no_extras():
     script = """
 import sys
@@ -152,7 +161,7 @@ for call in report.plot, report.to_html:
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert "Held out (95% CI)" in done.stdout
-    assert done.stdout.count("pip install 'skdtcomb[plot]'") == 2
+    assert done.stdout.count("pip install matplotlib jinja2") == 2
 
 
 # A frame has a true phone width, which a browser window cannot always shrink to.

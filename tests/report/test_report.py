@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
@@ -18,9 +19,9 @@ from sklearn.model_selection import (
     cross_val_predict,
     cross_val_score,
 )
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from skdtcomb import (
     LogisticCombiner,
@@ -173,6 +174,51 @@ def test_combination_is_never_tested_on_its_training_rows(shifts):
         assert report.accuracy_table.loc["apparent"].low.isna().all()
     with pytest.raises(ValueError, match="not new patients"):
         diagnostic_report(model, X[:40], y[:40], cv="prefit", train=(X, y))
+
+
+@pytest.mark.parametrize("model", [LogisticCombiner(), KNeighborsClassifier()])
+def test_a_test_set_that_holds_some_training_rows_is_refused(model):
+    (X, y), (X_new, y_new) = markers(), markers(seed=1)
+    mixed = np.r_[X[:30], X_new], np.r_[y[:30], y_new]
+    with pytest.raises(ValueError, match=r"^30 of the .* not new patients"):
+        diagnostic_report(clone(model).fit(X, y), *mixed, cv="prefit", train=(X, y))
+
+
+@pytest.mark.parametrize("scale", [1, 3, 10, 30, 100])
+def test_new_rows_may_equal_training_rows_by_chance(scale):
+    for seed in range(5):
+        (X, y), (X_new, y_new) = markers(seed=seed), markers(seed=seed + 5)
+        X, X_new = (scale * X).round(), (scale * X_new).round()
+        model = LogisticCombiner().fit(X, y)
+        report = diagnostic_report(model, X_new, y_new, cv="prefit", train=(X, y))
+        assert ("held_out", "Combination") in report.auc_table.index
+
+
+def test_new_rows_may_have_the_score_of_a_training_row():
+    (X, y), (X_new, y_new) = markers(), markers(seed=1)
+    X, X_new = X[:, :1], X_new[:, :1]
+    nearest = KNeighborsRegressor(1).fit(X, X)
+    model = make_pipeline(FunctionTransformer(nearest.predict), LogisticCombiner())
+    model.fit(X, y)
+    report = diagnostic_report(model, X_new, y_new, cv="prefit", train=(X, y))
+    assert ("held_out", "Combination") in report.auc_table.index
+
+
+@pytest.mark.parametrize("labels", [[0, 0, 1, 1], [1, 1, 0, 0]])
+def test_separated_classes_have_no_calibration_slope(labels):
+    model = LogisticCombiner().fit(*markers())
+    X = np.arange(8.0).reshape(4, 2)
+    report = diagnostic_report(model, X, labels, cv="prefit")
+    assert report.calibration.calibration_slope.isna().all()
+
+
+def test_a_forest_is_assessed_by_its_own_calls_tied_votes_too():
+    X, y = markers()
+    forest = RandomForestClassifier(4, random_state=0)
+    expected = cross_val_predict(forest, X, y, cv=FOLDS)
+    for pos_label in 0, 1:
+        report = diagnostic_report(forest, X, y, cv=FOLDS, pos_label=pos_label)
+        assert report.scores.loc["held_out"].call.tolist() == expected.tolist()
 
 
 def test_coordinates_give_their_rates_in_the_scores_own_units():
