@@ -10,7 +10,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 
 from .._inputs import check_number, check_option
 from .._numerics.arrays import Floats, Ints
-from .._numerics.counts import Counts, weight_at
+from .._numerics.counts import Counts
 from .._numerics.resampling import Random, make_rng, stratified_draws
 from .._public import public
 from ..metrics._intervals import tail_probability
@@ -211,33 +211,38 @@ def _resample(
     rule: Criterion, counts: Counts, sign: int, n_resamples: int, rng: Random
 ) -> Floats:
     """Return a row for each of `_COLUMNS` and a column for each resample."""
-    n_cutoffs = len(counts.cutoffs)
-    # A subject is a cell of the table, cases first, so the order of rows is immaterial.
-    sizes = weight_at(np.stack([counts.tp, counts.fp])).astype(np.intp)
-    cells = np.repeat(np.arange(2 * n_cutoffs), sizes.ravel())
-    is_control, places = np.divmod(cells, n_cutoffs)
+    # Subjects stand in order of class and score, so the order of rows is immaterial.
+    n1, n = int(counts.n_positive), int(counts.n_positive + counts.n_negative)
+    is_control = np.arange(n) >= n1
+    # The first case and the first control at or above each cut-off.
+    cases, controls = (n1 - counts.tp).astype(np.intp), (n - counts.fp).astype(np.intp)
     values = np.empty((len(_COLUMNS), n_resamples))
-    batch = max(_DRAWS_AT_ONCE // len(cells), 1)
+    batch = max(_DRAWS_AT_ONCE // n, 1)
     for start in range(0, n_resamples, batch):
         part = values[:, start : start + batch]
-        draws = stratified_draws(is_control, part.shape[1], rng)
-        weight = _count_in_rows(cells.take(draws), 2 * n_cutoffs)
-        weight = weight.reshape(-1, 2, n_cutoffs).swapaxes(0, 1)
-        tp, fp = weight[..., ::-1].cumsum(axis=-1)[..., ::-1].astype(float, order="C")
+        drawn = _count_in_rows(stratified_draws(is_control, part.shape[1], rng), n)
+        before = np.zeros((len(drawn), n + 1), np.intp)
+        drawn.cumsum(axis=1, out=before[:, 1:])
+        tp = np.subtract(n1, before.take(cases, axis=1), dtype=np.float64)
+        fp = np.subtract(n, before.take(controls, axis=1), dtype=np.float64)
         at = Candidates(Counts(counts.cutoffs, tp, fp), sign, rule.prevalence)
-        optimal = rule.optima(at, weight[0] + weight[1] > 0)
+        optimal = rule.optima(at, at.weight > 0)
         best = optimal.argmax(axis=1)
         chosen = np.arange(len(best)), best
         part[0] = sign * counts.cutoffs[best]
-        part[1], part[2] = tp[chosen] / at.n_positive, 1 - fp[chosen] / at.n_negative
-        left_out = _count_in_rows(draws, len(cells)) == 0
-        correct = (places >= best[:, None]) ^ (is_control == 1)
-        starts = [0, int(at.n_positive)]
-        hits = np.add.reduceat(left_out & correct, starts, axis=1, dtype=np.int32)
+        part[1], part[2] = tp[chosen] / n1, 1 - fp[chosen] / (n - n1)
+        fn, tp, tn, fp = _count_left_out(drawn, [0, cases[best], n1, controls[best], n])
         with np.errstate(invalid="ignore"):
-            part[3:] = (hits / np.add.reduceat(left_out, starts, 1, dtype=np.int32)).T
+            part[3], part[4] = tp / (tp + fn), tn / (tn + fp)
         part[:, ~optimal[chosen]] = np.nan
     return values
+
+
+def _count_left_out(drawn: Ints, edges: list[Any]) -> Ints:
+    """Count each resample's undrawn subjects between each edge and the next."""
+    offsets = drawn.shape[1] * np.arange(len(drawn))
+    places = np.flatnonzero(drawn == 0).searchsorted([offsets + e for e in edges])
+    return np.diff(places, axis=0)
 
 
 def _count_in_rows(codes: Ints, n_codes: int) -> Ints:
