@@ -241,11 +241,19 @@ def _evaluate(problem: Problem, work: _Work, columns: Ints) -> None:
     residual, curvature = work.residual, work.curvature
     column_sum(problem.design, columns, work.coef, logit)
     loss = information = 0.0
+    # Calls of exp and log go first, so that the loop after them vectorises.
+    product = 1.0
     for i in range(len(logit)):
-        margin = side[i] * logit[i]
-        odds = math.exp(-abs(margin))
+        odds = curvature[i] = math.exp(-abs(logit[i]))
+        # One logarithm serves a run of equal weights; 512 factors cannot overflow.
+        product *= 1 + odds
+        if i % 512 == 511 or i == len(logit) - 1 or share[i + 1] != share[i]:
+            loss += share[i] * math.log(product)
+            product = 1.0
+    for i in range(len(logit)):
+        margin, odds = side[i] * logit[i], curvature[i]
         larger = 1 / (1 + odds)
-        loss += share[i] * (math.log(1 + odds) + max(-margin, 0.0))
+        loss += share[i] * max(-margin, 0.0)
         residual[i] = share[i] * side[i] * larger * (odds if margin > 0 else 1.0)
         # A row far on the wrong side pulls without bending: a step would have no end.
         curvature[i] = share[i] * (odds if margin > 0 else max(odds, 1e-6)) * larger**2
