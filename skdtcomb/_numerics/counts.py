@@ -28,6 +28,11 @@ class Counts(NamedTuple):
         """Total weight of the negative class."""
         return float(self.fp[0])
 
+    def negated(self) -> "Counts":
+        """Return the table of minus the score, without sorting again."""
+        tp, fp = (c[0] - np.append(0.0, c[:0:-1]) for c in (self.tp, self.fp))
+        return Counts(-self.cutoffs[::-1], tp, fp)
+
     def auc(self) -> float:
         """Return the Mann-Whitney statistic, with ties counted as one half."""
         return _area(self.tp, self.fp) / (self.n_positive * self.n_negative)

@@ -37,10 +37,14 @@ def sample_sd(centred: Floats, weights: Floats) -> Floats:
 
 def weighted_quantiles(x: Floats, weights: Floats, levels: Floats) -> Floats:
     """Return the linearly interpolated quantiles of `x` repeated `weights` times."""
-    order = x.argsort()
-    ends = np.cumsum(weights[order]) / one_observation(weights)
+    if unless_equal(weights) is None:  # sorting is several times as fast as argsort
+        x = np.sort(x)
+    else:
+        order = x.argsort()
+        x, weights = x[order], weights[order]
+    ends = np.cumsum(weights) / one_observation(weights)
     position = levels * (ends[-1] - 1)
     below = np.floor(position)
     rows = np.searchsorted(ends, np.add.outer([0.5, 1.5], below))
-    low, high = x[order[np.minimum(rows, len(x) - 1)]]
+    low, high = x[np.minimum(rows, len(x) - 1)]
     return low + (position - below) * (high - low)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats
-from ..counts import TOLERANCE, count_table
+from ..counts import TOLERANCE, Counts, count_table
 from .auc import search_auc
 from .operating import Goal, search_operating_point
 from .plane import Optimum, Plane
@@ -21,7 +21,10 @@ class Objective(NamedTuple):
 
     def value(self, score: Floats, positive: Bools, weights: Floats | None) -> float:
         """Return the objective of a score that rises with disease."""
-        counts = count_table(score, positive, weights)
+        return self.of_counts(count_table(score, positive, weights))
+
+    def of_counts(self, counts: Counts) -> float:
+        """Return the objective of the score that has this table."""
         if (goal := self.goal) is None:
             return counts.auc()
         tp, fp = counts.tp / counts.n_positive, counts.fp / counts.n_negative

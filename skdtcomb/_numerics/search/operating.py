@@ -15,7 +15,7 @@ from ..arrays import Floats
 from ..jit import jit, jit_inner, jit_sums
 from .plane import RESOLUTION, TIE, Optimum, Plane, middle_of_widest
 
-_FEW_LINES = 28
+_FEW_LINES = 18
 _SAMPLE = 16
 _MAX_DEPTH = 400
 _MAX_STRETCHES = 256

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..counts import count_table
 from ..linear import linear_score
 from ..logistic import fit_logistic
 from ..moments import one_observation, unless_equal, weighted_quantiles
@@ -108,9 +109,7 @@ class _Search:
 
     def forward(self, limit: int, sparse: bool) -> list[_Score]:
         """Return the score after each feature has entered."""
-        singles = [
-            max(self._rate(unit), self._rate(-unit), key=_value) for unit in self.units
-        ]
+        singles = [self._single(j) for j in range(len(self.units))]
         ranked = sorted(range(len(singles)), key=lambda j: -round(singles[j].value, 11))
         single = singles[ranked[0]]
         if limit == 1:
@@ -131,6 +130,14 @@ class _Search:
         while len(scores) < limit and (extended := self._extend(scores[-1], ranked)):
             scores.append(extended)
         return scores
+
+    def _single(self, j: int) -> _Score:
+        """Return a feature alone, with its better sign."""
+        counts = count_table(self.scaled[:, j], self.positive, self.unequal_weights)
+        rising, falling = map(self.objective.of_counts, (counts, counts.negated()))
+        if falling > rising + TIE:
+            return _Score(-self.units[j], falling)
+        return _Score(self.units[j], rising)
 
     def _extend(self, score: _Score, ranked: list[int]) -> _Score | None:
         best, feature = score, self._feature(score.weights)
@@ -232,7 +239,3 @@ class _Search:
             steps += [Step(stage, j, value) for j in entered.tolist() or [None]]
             previous = score
         return steps
-
-
-def _value(score: _Score) -> float:
-    return score.value
