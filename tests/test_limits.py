@@ -12,6 +12,7 @@ CAPPED = """
 import resource
 import numpy as np, pandas as pd
 from skdtcomb import *
+from skdtcomb.longitudinal import to_profiles
 
 rng = np.random.default_rng(0)
 y, wide = np.arange(200) % 2, rng.normal(size=(200, 5000))
@@ -38,7 +39,7 @@ LIMITS = {
     "make_combiner('gaussprRadial').fit(long, long_y)": "3,000",
     "cutoffs.threshold_table(y, wide[:, 0], 'binormal', grid_step=1e-9)": "1,000,000",
     "cutoffs.bootstrap_cutoff(y, wide[:, 0], n_resamples=10**9)": "1000000",
-    "longitudinal.to_profiles(visits, subject='id', time='t', markers=['x'])": "50,000,000",
+    "to_profiles(visits, subject='id', time='t', markers=['x'])": "50,000,000",
 }
 
 
