@@ -33,8 +33,9 @@ class Discriminants(NamedTuple):
 
 def discriminants(X: Floats, positive: Bools, weights: Floats) -> Discriminants:
     """Diagonalise both covariances within the space in which the rows vary."""
-    centred = (X - weighted_mean(X, weights)).T
-    basis = whitening(centred, weights / weights.sum())
+    mean = weighted_mean(X, weights)
+    centred = (X - mean).T
+    basis = whitening(centred, mean, weights / weights.sum())
     white = basis.T @ centred
     one = one_observation(weights)
     means, covariances = [], []

@@ -8,6 +8,7 @@ from scipy.linalg.lapack import dpotrf, dpotrs, dsyevd
 
 from .arrays import Bools, Floats
 
+_EPSILON = np.finfo(np.float64).eps
 _MAX_STEPS = 100
 # Mean loss below which the classes count as separated, and the slopes stop growing.
 _SEPARATED = 1e-8
@@ -134,7 +135,7 @@ class WhitenedDesign:
         centred = np.subtract(self.columns, origin[:, None], order="C")
         shift = centred @ share
         centred -= shift[:, None]
-        to_slopes = whitening(centred, share)
+        to_slopes = whitening(centred, origin + shift, share)
         self.design = np.ones((to_slopes.shape[1] + 1, len(share)))
         np.matmul(to_slopes.T, centred, out=self.design[1:])
         self.to_coef = np.zeros((len(centred) + 1, len(self.design)))
@@ -155,7 +156,7 @@ def _gram(columns: Floats, weights: Floats) -> Floats:
     return gram
 
 
-def whitening(centred: Floats, share: Floats) -> Floats:
+def whitening(centred: Floats, mean: Floats, share: Floats) -> Floats:
     """Return the map from an orthonormal basis of the columns back to the columns."""
     sd = np.sqrt(centred**2 @ share)
     inverse_sd = (sd > 0) / np.maximum(sd, 1e-150)
@@ -169,5 +170,7 @@ def whitening(centred: Floats, share: Floats) -> Floats:
     if len(scaled) < len(share):
         scaled = np.transpose(np.linalg.qr(scaled.T, mode="r"))
     vectors, values, _ = np.linalg.svd(scaled, full_matrices=False)
-    kept = values > 1e-10 * values[0]
+    # Far from zero, a column's own rounding can pass for a direction that varies.
+    rounding = np.abs(vectors.T) @ (_EPSILON * np.abs(mean) * inverse_sd)
+    kept = values > np.clip(rounding, 1e-10 * values[0], 1e-5)
     return inverse_sd[:, None] * vectors[:, kept] / values[kept]

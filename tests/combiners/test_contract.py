@@ -238,3 +238,16 @@ def test_a_cutoff_taken_from_single_precision_markers_includes_its_row(value):
     X = np.float32([[0.1], [value]])
     model = OperatorCombiner(power=1, cutoff=value).fit(X, [0, 1])
     assert model.predict(X).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "combiner", [LogisticCombiner(), SuLiuCombiner(), StepwiseCombiner()], ids=repr
+)
+@pytest.mark.parametrize("seed", range(4))
+def test_the_rounding_of_a_shifted_copy_is_not_a_marker(combiner, seed):
+    rng = np.random.default_rng(seed)
+    y = rng.random(300) < 0.5
+    x = rng.normal(size=300) + y
+    X = np.column_stack([x, 3 * x + 1e8, 7 * x - 1e8])
+    score = clone(combiner).fit(X, y).decision_function(X)
+    assert (np.diff(score[x.argsort()]) > 0).all()

@@ -163,9 +163,9 @@ class _Search:
     def _logistic(self, score: _Score, limit: int) -> Floats:
         used = slice(None) if limit == len(self.units) else score.weights != 0
         slopes = np.zeros(len(self.units))
-        slopes[used], _ = fit_logistic(
-            self.scaled[:, used], self.positive, self.weights
-        )
+        # At their old distance from zero, the columns show how coarse they are.
+        columns = self.scaled[:, used] + self.magnitudes[used]
+        slopes[used], _ = fit_logistic(columns, self.positive, self.weights)
         return slopes
 
     def _nudged(self, score: _Score) -> Floats:
