@@ -12,6 +12,9 @@ from sklearn.utils.validation import column_or_1d, validate_data
 
 from ._numerics.arrays import Bools, Floats
 
+# What users of R and of other libraries type, and the option that they mean.
+_MEANT = {"<": "higher", ">": "lower", "true": "zscore"}
+
 
 class Labels(NamedTuple):
     """Two sorted classes, the rows of the positive one, and its label."""
@@ -33,6 +36,8 @@ def check_option(name: str, value: Any, options: Iterable[str]) -> str:
     if isinstance(value, str) and typed in spellings:
         return spellings[typed]
     close = difflib.get_close_matches(typed, spellings, n=3)
+    if _MEANT.get(typed) in spellings:
+        close = [_MEANT[typed]]
     hint = " or ".join(repr(spellings[option]) for option in close)
     raise ValueError(
         f"Unknown {name} {value!r}. "
@@ -102,6 +107,8 @@ def check_aligned(**inputs: Any) -> None:
 
 
 def _length(name: str, data: Any) -> int:
+    if isinstance(data, str):
+        raise ValueError(f"{name} is {data!r}. Pass the column, not its name.")
     if hasattr(data, "shape"):  # sparse matrices have no len
         shape = data.shape
     else:
@@ -128,13 +135,25 @@ def check_markers(
             estimator=estimator,
         )
     named = X if hasattr(X, "columns") else table
-    validate_data(estimator, named, reset=reset, skip_check_array=True)
+    try:
+        validate_data(estimator, named, reset=reset, skip_check_array=True)
+    except ValueError as error:
+        if "same order" not in str(error):
+            raise
+        raise ValueError(
+            f"{error}The order is {_listed(marker_names(estimator))}. Pass "
+            "X[model.feature_names_in_]."
+        ) from None
     matrix = _as_floats(table, lambda column: _column_name(estimator, column))
     usable = ~np.isinf(matrix) if allow_nan else np.isfinite(matrix)
     if not usable.all():
-        column = int(usable.all(axis=0).argmin())
-        name = _column_name(estimator, column)
-        raise _not_finite(name, matrix[:, column], usable[:, column])
+        column, *others = np.flatnonzero(~usable.all(axis=0)).tolist()
+        name, names = _column_name(estimator, column), marker_names(estimator)
+        message = _not_finite(name, matrix[:, column], usable[:, column], X)
+        if others:
+            also = _listed([names[other] for other in others])
+            message += f" Also missing or infinite in some rows: {also}."
+        raise ValueError(message)
     return matrix
 
 
@@ -143,6 +162,11 @@ def marker_names(estimator: Any) -> list[str]:
     if hasattr(estimator, "feature_names_in_"):
         return list(estimator.feature_names_in_)
     return [f"x{column}" for column in range(estimator.n_features_in_)]
+
+
+def _listed(names: list[str]) -> str:
+    rest = f" and {len(names) - 20:,} more" if len(names) > 20 else ""
+    return ", ".join(map(repr, names[:20])) + rest
 
 
 def _column_name(estimator: Any, column: int) -> str:
@@ -158,7 +182,7 @@ def check_vector(name: str, values: Any, *, allow_nan: bool = False) -> Floats:
     vector = _as_floats(table, lambda _: name).ravel()
     usable = ~np.isinf(vector) if allow_nan else np.isfinite(vector)
     if not usable.all():
-        raise _not_finite(name, vector, usable)
+        raise ValueError(_not_finite(name, vector, usable, values))
     return vector
 
 
@@ -168,16 +192,22 @@ def _unmasked(values: Any) -> Any:
     return values
 
 
-def _not_finite(name: str, values: Floats, usable: Bools) -> ValueError:
+def _not_finite(name: str, values: Floats, usable: Bools, source: Any) -> str:
     row = int(usable.argmin())
+    place = f"of {len(values)} rows, first in row {row}"
+    if isinstance(source, pd.Series | pd.DataFrame):
+        (label,) = source.index[[row]].tolist()
+        place += "" if str(label) == str(row) else f" (index {label!r})"
     if np.isnan(values[row]):
-        return ValueError(
-            f"{name} has a missing value (NaN) in {np.isnan(values).sum()} of "
-            f"{len(values)} rows, first in row {row}. Impute them or drop those rows."
+        # Imputing ahead of cross-validation would leak the test rows.
+        inside = " in a Pipeline" if name.startswith("Marker") else ""
+        return (
+            f"{name} has a missing value (NaN) in {np.isnan(values).sum()} {place}. "
+            f"Impute them{inside}, or drop those rows."
         )
-    return ValueError(
-        f"{name} is infinite in {np.isinf(values).sum()} of {len(values)} rows, first "
-        f"in row {row}. Correct those values or drop those rows."
+    return (
+        f"{name} is infinite in {np.isinf(values).sum()} {place}. Correct those values "
+        "or drop those rows."
     )
 
 
@@ -253,6 +283,18 @@ def _typed_decimals(single: np.ndarray) -> Floats:
 
 
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
+
+
+def stated_pos_label(model: Any) -> Any:
+    """Return the `pos_label` given to a model or to the one it wraps, or None."""
+    while model is not None:
+        if (label := getattr(model, "pos_label", None)) is not None:
+            return label
+        if steps := getattr(model, "steps", None):
+            model = steps[-1][1]
+        else:
+            model = getattr(model, "best_estimator_", getattr(model, "estimator", None))
+    return None
 
 
 def check_labels(y: Any, pos_label: Any, *, need_pos_label: bool) -> Labels:

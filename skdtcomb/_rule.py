@@ -1,7 +1,7 @@
 """What every classifier here shares: a score, a threshold, and calls that agree."""
 
 import warnings
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._inputs import Labels, check_labels
+from ._inputs import Labels, check_labels, stated_pos_label
 from ._numerics.arrays import Bools, Floats
 from .cutoffs._threshold import depends_on_class, fit_threshold, is_fixed
 from .exceptions import ConstantScoreWarning
@@ -84,6 +84,27 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
         second = self._is_second_class(self._linked_score(X))
         return self.classes_.take(second.view(np.int8))
 
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, or single entries of `cutoff_params`.
+
+        Parameters
+        ----------
+        **params
+            As in scikit-learn. A name such as ``cutoff_params__sensitivity`` sets
+            one parameter of the criterion, so that a search can tune it.
+
+        Returns
+        -------
+        self
+            The estimator.
+        """
+        prefix = "cutoff_params__"
+        names = [name for name in params if name.startswith(prefix)]
+        if entries := {name.removeprefix(prefix): params.pop(name) for name in names}:
+            given = params.get("cutoff_params", getattr(self, "cutoff_params", None))
+            params["cutoff_params"] = {**(given or {}), **entries}
+        return super().set_params(**params)
+
     def _linked_score(self, X: Any) -> Floats:
         """Check X and score it on the linked scale."""
         raise NotImplementedError
@@ -120,7 +141,8 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
     def _learn_labels(self, y: Any) -> Labels:
         # A fit that fails must not leave half of an earlier model usable.
         self.__dict__.pop("threshold_", None)
-        labels = check_labels(y, self.pos_label, need_pos_label=self._needs_pos_label())
+        needed = self._needs_pos_label()
+        labels = check_labels(y, stated_pos_label(self), need_pos_label=needed)
         self.classes_, self.pos_label_ = labels.classes, labels.pos_label
         self.direction_ = "higher"
         return labels

@@ -1,6 +1,6 @@
 """Warnings that callers may want to filter."""
 
-__all__ = ["ConstantScoreWarning"]
+__all__ = ["ConstantScoreWarning", "DirectionWarning"]
 
 
 class ConstantScoreWarning(UserWarning):
@@ -14,4 +14,16 @@ class ConstantScoreWarning(UserWarning):
     >>> from skdtcomb.exceptions import ConstantScoreWarning
     >>> with warnings.catch_warnings():
     ...     warnings.simplefilter("ignore", ConstantScoreWarning)
+    """
+
+
+class DirectionWarning(UserWarning):
+    """A score clearly falls with disease, and no `direction` was given.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from skdtcomb.exceptions import DirectionWarning
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", DirectionWarning)
     """

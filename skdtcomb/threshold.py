@@ -62,8 +62,8 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
     cutoff_params : dict, default=None
         The criterion's parameters.
     pos_label : label, default=None
-        The diseased class; None means ``classes_[1]``. Needed where the cut-off
-        depends on it, unless the labels are booleans, {0, 1} or {-1, 1}.
+        The diseased class; None means that of `estimator`, or else ``classes_[1]``.
+        Needed where the cut-off depends on it, unless the labels are 0/1 or -1/1.
     response_method : {"auto", "predict_proba", "decision_function"}, default="auto"
         The method that gives the score. "auto" prefers `predict_proba`.
     random_state : int, RandomState or None, default=0
@@ -405,7 +405,7 @@ class YoudenThresholdClassifier(CutoffClassifier):
         The folds that give out-of-fold scores. None uses the training scores.
         "prefit" takes `estimator` as fitted, on other rows.
     pos_label : label, default=None
-        The class whose score `threshold_` applies to; None means ``classes_[1]``.
+        The class whose score `threshold_` applies to, as in `CutoffClassifier`.
     response_method : {"auto", "predict_proba", "decision_function"}, default="auto"
         The method that gives the score. "auto" prefers `predict_proba`.
     random_state : int, RandomState or None, default=0

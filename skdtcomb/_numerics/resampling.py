@@ -18,18 +18,13 @@ def make_rng(random_state: Any) -> Random:
     return np.random.default_rng(random_state)
 
 
-def stratified_draws(strata: np.ndarray, n_resamples: int, rng: Random) -> Ints:
-    """Draw units with replacement, so that every stratum keeps its size.
+def stratified_sampler(strata: np.ndarray, rng: Random) -> Callable[[int], Ints]:
+    """Return a function that draws resamples in which every stratum keeps its size.
 
     `strata` holds a boolean or a small whole number for each unit. Entry (b, i) of
-    the result is a unit of the same stratum as unit i. The draws are the same
+    a result is a unit of the same stratum as unit i. The draws are the same
     whether they are asked for at once or over several calls.
     """
-    return stratified_sampler(strata, rng)(n_resamples)
-
-
-def stratified_sampler(strata: np.ndarray, rng: Random) -> Callable[[int], Ints]:
-    """Return `stratified_draws` as a function of the count, having sorted once."""
     strata = strata.astype(np.intp)
     sizes, members = np.bincount(strata), strata.argsort(kind="stable")
     own_size, own_start = sizes[strata].astype(float), (sizes.cumsum() - sizes)[strata]

@@ -46,7 +46,7 @@ class TunedCutoffClassifier(CutoffClassifier):
     cutoff_params : dict, default=None
         Parameters of the criterion.
     pos_label : label, default=None
-        The diseased class. None means ``classes_[1]``.
+        The diseased class. None means that of `estimator`, or else ``classes_[1]``.
     response_method : {"auto", "predict_proba", "decision_function"}, default="auto"
         The method that gives the score. "auto" prefers `predict_proba`.
     random_state : int, RandomState or None, default=0

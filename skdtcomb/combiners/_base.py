@@ -10,7 +10,7 @@ from .._numerics.arrays import Bools, Floats
 from .._numerics.linear import linear_score
 from .._rule import ProbabilityRule, ScoreRule
 from ..preprocessing import MarkerScaler
-from ._formula import number_text, sum_text
+from ._formula import name_text, number_text, sum_text
 
 # Far beyond any measurement, and products of a few such values stay finite.
 _MAX_SIZE = 1e50
@@ -68,6 +68,7 @@ class BaseCombiner(ScoreRule):
         -------
         str
             The rule, with enough digits to reproduce the training predictions.
+            Names that are not Python identifiers stand in backticks.
         """
         check_is_fitted(self)
         (negative,) = (c for c in self.classes_.tolist() if c != self.pos_label_)
@@ -151,9 +152,12 @@ class BaseCombiner(ScoreRule):
             )
         return linked
 
+    def _written_names(self) -> list[str]:
+        return [name_text(str(name)) for name in marker_names(self)]
+
     def _marker_texts(self) -> list[str]:
         """Write each standardised marker in terms of its column, to full precision."""
-        names = marker_names(self)
+        names = self._written_names()
         if (scaler := self.scaler_) is None:
             return names
         texts = []
@@ -194,7 +198,7 @@ class LinearCombiner(BaseCombiner):
             return sum_text(zip(numbers, [*self._marker_texts(), ""], strict=True))
         used = np.flatnonzero(self.coef_)
         share = self._slack / (len(used) + 1)
-        names = marker_names(self)
+        names = self._written_names()
         terms = [
             (
                 number_text(self.coef_[j], share / (self._largest_markers[j] or 1)),

@@ -1,12 +1,20 @@
 """Numbers and sums written as text."""
 
 from collections.abc import Iterable
+from keyword import iskeyword
 
 
 def number_text(value: float, tolerance: float = 0.0) -> str:
     """Write `value` within `tolerance`, in as few digits as do, but at least four."""
     texts = (f"{value:.{digits}g}" for digits in range(4, 18))
     return next(text for text in texts if abs(float(text) - value) <= tolerance)
+
+
+def name_text(name: str) -> str:
+    """Put a name in backticks, as pandas and R do, if it could read as arithmetic."""
+    if name.isidentifier() and not iskeyword(name):
+        return name
+    return f"`{name.replace('`', '``')}`"
 
 
 def sum_text(terms: Iterable[tuple[str, str]]) -> str:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import marker_names
 from .._numerics.arrays import Bools, Floats
 from .._numerics.logistic import fit_logistic
 from .._numerics.splines import polynomial
@@ -149,7 +148,7 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
 
     def _report_terms(self, blocks: list[list[float]], pair_coef: Floats) -> None:
         """Multiply out the centring, to give the slopes of raw powers and products."""
-        centres, names = self._centres.tolist(), marker_names(self)
+        centres, names = self._centres.tolist(), self._written_names()
         raw = [_uncentred([0.0, *b], c) for b, c in zip(blocks, centres, strict=True)]
         self.term_intercept_ = self._constant + sum(block[0] for block in raw)
         for (i, j), coef in self._pair_coef.items():

@@ -11,12 +11,13 @@ from sklearn.exceptions import UndefinedMetricWarning
 from .._inputs import check_number, check_option
 from .._numerics.arrays import Floats, Ints
 from .._numerics.counts import Counts
-from .._numerics.resampling import Random, make_rng, stratified_draws
+from .._numerics.resampling import Random, make_rng, stratified_sampler
 from .._public import public
 from ..metrics._intervals import tail_probability
 from ..metrics._result import EXACT, Result
 from ..metrics._sample import SIGNS, check_sample
 from ._candidates import Candidates
+from ._direction import directed_counts
 from ._search import Criterion, InfeasibleCutoffError
 
 _MAX_RESAMPLES = 1_000_000
@@ -89,7 +90,7 @@ def bootstrap_cutoff(
     criterion: Any = "youden",
     *,
     pos_label: Any = None,
-    direction: str = "higher",
+    direction: str | None = None,
     n_resamples: int = 1000,
     confidence_level: float = 0.95,
     sample_weight: Any = None,
@@ -109,8 +110,9 @@ def bootstrap_cutoff(
         As in `optimal_cutoff`.
     pos_label : label, default=None
         The diseased class. Needed unless the labels are booleans, {0, 1} or {-1, 1}.
-    direction : {"higher", "lower"}, default="higher"
+    direction : {"higher", "lower"}, default=None
         Whether scores at or above, or at or below, the cut-off are positive.
+        None is "higher", with a warning if the AUC is clearly below 0.5.
     n_resamples : int, default=1000
         At most 1,000,000.
     confidence_level : float, default=0.95
@@ -148,9 +150,10 @@ def bootstrap_cutoff(
     """
     rule = Criterion(criterion, params)
     # No "auto": a direction taken from all subjects would flatter those left out.
-    direction = check_option("direction", direction, SIGNS)
+    if direction is not None:
+        check_option("direction", direction, SIGNS)
     check_number("n_resamples", n_resamples, 2, _MAX_RESAMPLES, integer=True)
-    tail, sign = tail_probability(confidence_level), SIGNS[direction]
+    tail = tail_probability(confidence_level)
     sample = check_sample(
         y_true,
         {"y_score": y_score},
@@ -159,7 +162,8 @@ def bootstrap_cutoff(
         nan_policy,
         frequencies=True,
     )
-    counts, _ = sample.counts(direction)
+    counts, direction = directed_counts(sample, direction)
+    sign = SIGNS[direction]
     _check_size(counts)
     at, optimal = rule.solve(counts, sign)
     best = int(optimal.argmax())
@@ -213,14 +217,14 @@ def _resample(
     """Return a row for each of `_COLUMNS` and a column for each resample."""
     # Subjects stand in order of class and score, so the order of rows is immaterial.
     n1, n = int(counts.n_positive), int(counts.n_positive + counts.n_negative)
-    is_control = np.arange(n) >= n1
+    draw = stratified_sampler(np.arange(n) >= n1, rng)
     # The first case and the first control at or above each cut-off.
     cases, controls = (n1 - counts.tp).astype(np.intp), (n - counts.fp).astype(np.intp)
     values = np.empty((len(_COLUMNS), n_resamples))
     batch = max(_DRAWS_AT_ONCE // n, 1)
     for start in range(0, n_resamples, batch):
         part = values[:, start : start + batch]
-        drawn = _count_in_rows(stratified_draws(is_control, part.shape[1], rng), n)
+        drawn = _count_in_rows(draw(part.shape[1]), n)
         before = np.zeros((len(drawn), n + 1), np.intp)
         drawn.cumsum(axis=1, out=before[:, 1:])
         tp = np.subtract(n1, before.take(cases, axis=1), dtype=np.float64)

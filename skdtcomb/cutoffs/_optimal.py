@@ -12,6 +12,7 @@ from .._public import public
 from ..metrics._result import EXACT, Result
 from ..metrics._sample import SIGNS, check_sample
 from ._candidates import Candidates
+from ._direction import directed_counts
 from ._search import Criterion
 
 
@@ -82,7 +83,7 @@ def optimal_cutoff(
     criterion: Any = "youden",
     *,
     pos_label: Any = None,
-    direction: str = "higher",
+    direction: str | None = None,
     sample_weight: Any = None,
     nan_policy: str = "raise",
     **params: Any,
@@ -101,8 +102,9 @@ def optimal_cutoff(
         ``f(tp, fp, tn, fn, **params)``, of the counts at each cut-off.
     pos_label : label, default=None
         The diseased class. Needed unless the labels are booleans, {0, 1} or {-1, 1}.
-    direction : {"higher", "lower", "auto"}, default="higher"
+    direction : {"higher", "lower", "auto"}, default=None
         Whether scores at or above, or at or below, the cut-off are positive.
+        None is "higher", with a warning if the AUC is clearly below 0.5.
         "auto" takes the direction whose AUC is at least 0.5.
     sample_weight : array-like of shape (n_samples,), default=None
         Integer weights equal repeated rows.
@@ -137,7 +139,7 @@ def optimal_cutoff(
     sample = check_sample(
         y_true, {"y_score": y_score}, pos_label, sample_weight, nan_policy
     )
-    counts, direction = sample.counts(direction)
+    counts, direction = directed_counts(sample, direction)
     sign = SIGNS[direction]
     at, optimal = rule.solve(counts, sign)
     places = np.flatnonzero(optimal)

@@ -13,6 +13,14 @@ from ._candidates import Candidates
 from ._criteria import DEFINITIONS, R_NAMES, Steps
 
 P_ADJUSTMENTS = ["miller_siegmund", "altman_5", "altman_10"]
+_R_PARAMETERS = {
+    "valueSe": "sensitivity",
+    "valueSp": "specificity",
+    "valuePPV": "ppv",
+    "valueNPV": "npv",
+    "CFP": "cost_fp",
+    "CFN": "cost_fn",
+}
 # R ignores costs unless one of these is set. Here, giving a cost sets it.
 _SWITCHES = {
     "generalized": {"cost_fp", "cost_fn", "prevalence"},
@@ -51,6 +59,8 @@ class Criterion:
         self.name = _readable_name(criterion)
         rule, known, symmetric = DEFINITIONS[self.name]
         self.params = params = _check_params(self.name, known, params)
+        if params.get("generalized"):  # it is no longer Youden's index that is best
+            self.name = "min_misclassification_cost"
         self.prevalence = params.pop("prevalence", None)
         self.depends_on_class = (
             not symmetric
@@ -138,7 +148,7 @@ def _check_params(
         if name not in known:
             raise ValueError(
                 f"The criterion {criterion} does not use {name!r}. "
-                f"It takes {', '.join(known) or 'no parameters'}."
+                f"It takes {', '.join(known) or 'no parameters'}.{_hint(name, known)}"
             )
         if value is not None:
             checked[name] = _check_param(name, value, known)
@@ -150,6 +160,16 @@ def _check_params(
                 "Leave one of them out."
             )
     return checked
+
+
+def _hint(name: str, known: list[str]) -> str:
+    if (meant := _R_PARAMETERS.get(name)) in known:
+        return f" Did you mean {meant!r}?"
+    if name in ("cutoff", "method", "methods"):
+        return " The functions of skdtcomb.cutoffs take the rule as `criterion`."
+    if name == "prevalence":
+        return " For predictive values at a prevalence, use metrics.accuracy_table."
+    return ""
 
 
 def _check_param(name: str, value: Any, known: list[str]) -> Any:

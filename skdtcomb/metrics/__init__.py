@@ -13,6 +13,7 @@ from ._partial import PartialAUC, partial_auc
 from ._scorers import (
     partial_auc_scorer,
     sensitivity_at_specificity_scorer,
+    specificity_at_sensitivity_scorer,
     youden_scorer,
 )
 
@@ -31,6 +32,7 @@ __all__ = [
     "partial_auc_scorer",
     "probability_scorer",
     "sensitivity_at_specificity_scorer",
+    "specificity_at_sensitivity_scorer",
     "youden_score",
     "youden_scorer",
 ]

@@ -25,11 +25,21 @@ def check_prevalence(prevalence: float | None) -> float | None:
 
 
 class Intervals:
-    """Checked settings for intervals. Undefined values are NaN, without a warning."""
+    """Checked settings for intervals. Undefined values are NaN, without a warning.
+
+    At a stated prevalence, an empty cell leaves a predictive value without limits.
+    `fill_limits` then takes its values at the limits of sensitivity and specificity.
+    """
 
     def __init__(
-        self, interval: str, confidence_level: float, prevalence: float | None
+        self,
+        interval: str,
+        confidence_level: float,
+        prevalence: float | None,
+        *,
+        fill_limits: bool = False,
     ) -> None:
+        self.fill_limits = fill_limits
         kinds = ["exact", "wilson", "jeffreys", "wald"]
         self.kind = check_option("interval", interval, kinds)
         self.tail = tail_probability(confidence_level)
@@ -40,18 +50,22 @@ class Intervals:
         self, tp: Floats, fp: Floats, tn: Floats, fn: Floats
     ) -> dict[str, Floats]:
         """Return the rates, predictive values and likelihood ratios."""
+        sensitivity, specificity = self.proportion(tp, fn), self.proportion(tn, fp)
         positive_lr = self._likelihood_ratio(tp, fn, fp, tn)
         negative_lr = self._likelihood_ratio(fn, tp, tn, fp)
         if self.prevalence is None:
             ppv, npv = self.proportion(tp, fp), self.proportion(tn, fn)
         else:
             odds = self.prevalence / (1 - self.prevalence)
+            rise, fall = positive_lr, negative_lr[[0, 2, 1]]
             with np.errstate(all="ignore"):
-                ppv = 1 / (1 + 1 / (odds * positive_lr))
-            npv = 1 / (1 + odds * negative_lr[[0, 2, 1]])
+                if self.fill_limits:
+                    rise = _filled(rise, sensitivity / (1 - specificity))
+                    fall = _filled(fall, (1 - sensitivity) / specificity)
+                ppv, npv = 1 / (1 + 1 / (odds * rise)), 1 / (1 + odds * fall)
         return {
-            "sensitivity": self.proportion(tp, fn),
-            "specificity": self.proportion(tn, fp),
+            "sensitivity": sensitivity,
+            "specificity": specificity,
             "ppv": ppv,
             "npv": npv,
             "positive_lr": positive_lr,
@@ -97,3 +111,7 @@ class Intervals:
         with np.errstate(all="ignore"):
             variance = other_cases / (n1 * cases) + other_controls / (n0 * controls)
             return self.ratio(cases * n0 / (controls * n1), variance)
+
+
+def _filled(ratio: Floats, at_rate_limits: Floats) -> Floats:
+    return np.where(np.isnan(ratio) & ~np.isnan(ratio[0]), at_rate_limits, ratio)

@@ -1,5 +1,6 @@
 """Labels, scores and weights, checked together for the functions that take them."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,12 +66,12 @@ def check_sample(
     omit = (
         check_option("nan_policy", nan_policy or "raise", ["raise", "omit"]) == "omit"
     )
-    values = [
-        check_vector(name, column, allow_nan=True)
-        if numeric
-        else _label_column(name, column)
-        for name, column in columns.items()
-    ]
+    check = partial(check_vector, allow_nan=True) if numeric else _label_column
+    try:
+        values = [check(name, column) for name, column in columns.items()]
+    except ValueError:
+        _refuse_swapped(y_true, columns)
+        raise
     check_aligned(y_true=y_true, **columns, sample_weight=sample_weight)
     missing = np.zeros(len(values[0]), dtype=bool)
     for name, column in zip(columns, values, strict=True):
@@ -92,7 +93,11 @@ def check_sample(
         y_true, values = y_true[~missing], [column[~missing] for column in values]
         if not numeric:  # booleans with a gap were objects, which pass for labels
             values = [pd.Series(column).infer_objects().to_numpy() for column in values]
-    labels = check_labels(y_true, pos_label, need_pos_label=need_pos_label)
+    try:
+        labels = check_labels(y_true, pos_label, need_pos_label=need_pos_label)
+    except ValueError:
+        _refuse_swapped(y_true, columns)
+        raise
     weights = check_weights(sample_weight, labels)
     if frequencies and weights is not None and (fraction := weights % 1).any():
         row = fraction.argmax()
@@ -102,6 +107,17 @@ def check_sample(
             "variance that follows the study's design."
         )
     return Sample(labels, values, weights, int(missing.sum()))
+
+
+def _refuse_swapped(y_true: Any, columns: dict[str, Any]) -> None:
+    name, column = next(iter(columns.items()))
+    first, second = (pd.Series(np.ravel(data)).nunique() for data in (y_true, column))
+    # A few classes are more likely misspelt labels beside a test of two results.
+    if first > 5 and second == 2:
+        raise ValueError(
+            f"y_true has {first} distinct values and {name} has 2. Pass the labels "
+            "first."
+        ) from None
 
 
 def _label_column(name: str, labels: Any) -> np.ndarray:

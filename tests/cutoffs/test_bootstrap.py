@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.exceptions import UndefinedMetricWarning
 
-from skdtcomb._numerics.resampling import make_rng, stratified_draws
+from skdtcomb._numerics.resampling import make_rng, stratified_sampler
 from skdtcomb.cutoffs import InfeasibleCutoffError, bootstrap_cutoff, optimal_cutoff
 from skdtcomb.cutoffs._criteria import DEFINITIONS
 from tests.samples import binormal
@@ -22,7 +22,7 @@ def test_each_resample_equals_a_search_on_its_rows(criterion, direction, sign):
     y, score = y[order], score[order]
     settings = {"criterion": criterion, "direction": direction}
     result = bootstrap_cutoff(y, sign * score, n_resamples=12, **settings)
-    draws = stratified_draws(1 - y, 12, make_rng(0))
+    draws = stratified_sampler(1 - y, make_rng(0))(12)
     for rows, found in zip(draws, result.resamples.to_numpy(), strict=True):
         try:
             best = optimal_cutoff(y[rows], sign * score[rows], **settings)
@@ -52,7 +52,8 @@ def test_summaries_come_from_the_resamples():
 
 def test_out_of_bag_is_honest_on_noise():
     runs = [
-        bootstrap_cutoff(*binormal(80, 0, seed), n_resamples=50) for seed in range(150)
+        bootstrap_cutoff(*binormal(80, 0, seed), direction="higher", n_resamples=50)
+        for seed in range(150)
     ]
 
     def youden(bag):

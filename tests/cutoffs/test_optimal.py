@@ -16,6 +16,7 @@ from skdtcomb import LogisticCombiner
 from skdtcomb.cutoffs import InfeasibleCutoffError, optimal_cutoff
 from skdtcomb.cutoffs._criteria import DEFINITIONS, R_NAMES
 from skdtcomb.cutoffs._threshold import depends_on_class, fit_threshold
+from skdtcomb.exceptions import DirectionWarning
 from tests.samples import binormal, tied_samples
 
 HALF, FLOOR = Fraction(1, 2), Fraction(85, 100)
@@ -238,7 +239,8 @@ def test_a_few_errors_among_millions_do_not_tie_with_none():
 
 def test_direction_comes_from_the_data_only_on_request():
     y, score = binormal(100, 2)
-    assert optimal_cutoff(y, -score).direction == "higher"
+    with pytest.warns(DirectionWarning):
+        assert optimal_cutoff(y, -score).direction == "higher"
     found = optimal_cutoff(y, -score, direction="auto")
     assert (found.direction, found.cutoff) == (
         "lower",
