@@ -61,8 +61,3 @@ def _variance_of_mean(values: Floats, weights: Floats) -> float:
     values -= values @ weights / n
     values *= values
     return float(values @ weights) / (n * (n - 1)) if n > 1 else np.nan
-
-
-# Former names, until their last importers have moved.
-_places = cutoff_places
-_twice_above = twice_above

@@ -203,7 +203,3 @@ def _sum(first: Floats, second: Floats) -> Floats:
     """Add independent measures; the distances to their limits add in quadrature."""
     distances = np.hypot(first - first[0], second - second[0])
     return first[0] + second[0] + np.array([0, -1, 1]) * distances
-
-
-# Former names, until their last importers have moved.
-_all_measures = all_measures

@@ -385,8 +385,3 @@ def tail_pvalue(statistic: float, degrees: float, alternative: str) -> float:
 def _warn(note: str) -> str:
     warnings.warn(note, UndefinedMetricWarning, stacklevel=3)
     return note
-
-
-# Former names, until their last importers have moved.
-_pvalue = tail_pvalue
-_limits = confidence_limits

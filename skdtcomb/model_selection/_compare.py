@@ -18,6 +18,7 @@ from ._loop import warn_once
 from ._refit import draw_seed, prepare
 from ._scoring import marker_names, marker_table
 from ._splits import check_repeats, held_out_splits, plan_nested
+from ._support import criterion_text, own_criterion
 from ._trial import Trial, choose, replay_choice, try_marker, try_methods
 
 _COLUMNS = [
@@ -41,7 +42,8 @@ class ComparisonResult:
         are held out too, at each fold's own cut-off. `apparent_auc` is that of the fit
         to all rows, on those rows. `gain`, from `gain_low` to `gain_high`, is the
         paired difference from `best_marker`. `fit_time` is the median seconds of a
-        fold's fit. `note` says why a row has no numbers.
+        fold's fit. `note` says why a row has no numbers, or has another cut-off
+        criterion than the rest.
     best_method : str
         The simplest method within one paired standard error of the highest AUC.
     best_estimator : estimator
@@ -134,9 +136,9 @@ def compare_combiners(
     y : array-like of shape (n_samples,)
         Labels of two classes.
     methods : list or dict, default=None
-        Names from `available_methods`, classifiers, or (label, method) pairs. None
-        picks a panel that suits the shape of X. A method that cannot run gets a row
-        with the reason.
+        Names from `available_methods` or the default panel, classifiers, or (label,
+        method) pairs. None picks a panel that suits the shape of X. A method that
+        cannot run gets a row with the reason.
     groups : array-like of shape (n_samples,), default=None
         The patient or centre of each row. A group stays on one side of every split.
     pos_label : label, default=None
@@ -181,7 +183,8 @@ def compare_combiners(
     rule = _check_rule(cutoff, cutoff_params)
     if max_markers is not None:
         check_number("max_markers", max_markers, 0, integer=True)
-    panel = {} if methods is None else _panel.name_methods(methods, **rule)
+    n_markers = len(marker_names(X))
+    panel = {} if methods is None else _panel.name_methods(methods, n_markers, **rule)
     built = {name: each for name, each in panel.items() if not isinstance(each, str)}
     cohort = check_cohort(X, y, groups, pos_label, built.values())
     if methods is None:
@@ -213,7 +216,6 @@ def compare_combiners(
     }
     markers = [name for name in evidence if name not in panel]
     best_marker = max(markers, key=lambda name: evidence[name].value, default=None)
-    n_markers = len(marker_names(cohort.X))
     complexity = {n: _panel.complexity(t.model, n_markers) for n, t in trials.items()}
     winner = choose({name: evidence[name] for name in trials}, complexity)
     expected = replay_choice(trials, complexity, weigher)
@@ -225,6 +227,7 @@ def compare_combiners(
             outcomes[name], name, () if name == winner else (ConstantScoreWarning,)
         )
 
+    _note_other_criteria(trials, criterion_text((cutoff, cutoff_params)))
     table = _tabulate(entries, evidence, best_marker, tail)
     table["kind"] = np.where(table.index.isin(panel), "method", "marker")
     return ComparisonResult(
@@ -248,6 +251,14 @@ def _check_rule(cutoff: Any, cutoff_params: dict[str, Any] | None) -> dict[str, 
         )
     depends_on_class(cutoff, cutoff_params)  # a mistake here would fail every row
     return {"cutoff": cutoff, "cutoff_params": cutoff_params}
+
+
+def _note_other_criteria(trials: dict[str, Trial], common: str) -> None:
+    for trial in trials.values():
+        own = criterion_text(own_criterion(trial.model))
+        if own.lower() != common.lower():
+            note = f"Its cut-off criterion is {own}, not {common}."
+            trial.measures["note"] = f"{trial.measures['note']} {note}".lstrip()
 
 
 def _tabulate(

@@ -8,8 +8,8 @@ from scipy.special import expit, logit
 from .._folds.copies import class_counts, guess_patients
 from .._numerics.arrays import Bools, Floats, Ints
 from .._numerics.counts import count_table
-from .._numerics.placements import _places, _twice_above
-from ..metrics._delong import _limits
+from .._numerics.placements import cutoff_places, twice_above
+from ..metrics._delong import confidence_limits
 from ._cohort import Cohort
 
 
@@ -24,11 +24,11 @@ class Fold(NamedTuple):
 def placements(score: Floats, positive: Bools) -> Floats:
     """Return the share of each row's pairs with the other class that are in order."""
     counts = count_table(score, positive, None)
-    places = _places(score, counts.cutoffs)
+    places = cutoff_places(score, counts.cutoffs)
     return np.where(
         positive,
-        1 - _twice_above(counts.fp)[places] / (2 * counts.n_negative),
-        _twice_above(counts.tp)[places] / (2 * counts.n_positive),
+        1 - twice_above(counts.fp)[places] / (2 * counts.n_negative),
+        twice_above(counts.tp)[places] / (2 * counts.n_positive),
     )
 
 
@@ -41,6 +41,7 @@ class Evidence(NamedTuple):
 
     value: float
     influence: Floats  # of each patient as a test case: DeLong's terms
+    unpooled: Floats  # the same for each test, as if the folds were not repeated
     instability: Floats  # of the placements as training rows are left out
     degrees: int
 
@@ -49,6 +50,7 @@ class Evidence(NamedTuple):
         return Evidence(
             self.value - other.value,
             self.influence - other.influence,
+            self.unpooled - other.unpooled,
             self.instability - other.instability,
             self.degrees,
         )
@@ -63,14 +65,18 @@ class Evidence(NamedTuple):
         A pair of patients in different folds acts twice, as each trains the model
         that scores the other. That adds a covariance which is at most the variance
         that training causes, and at most DeLong's variance, which includes it.
+        The bound is that of one repeat: over several, what training causes averages
+        out of DeLong's terms, but not out of the AUC.
         """
         variance = self.test_error() ** 2
+        bound = max(variance, float(self.unpooled @ self.unpooled))
         training = float(self.instability @ self.instability)
-        return float(np.sqrt(variance + min(training, variance)))
+        return float(np.sqrt(variance + min(training, bound)))
 
     def difference_interval(self, tail: float) -> Floats:
         """Return the interval of a difference."""
-        return _limits(self.value, self.error(), self.degrees, tail).clip(-1, 1)
+        limits = confidence_limits(self.value, self.error(), self.degrees, tail)
+        return limits.clip(-1, 1)
 
     def auc_interval(self, tail: float) -> Floats:
         """Return the interval of an AUC, as `metrics.delong_auc` shapes it."""
@@ -78,7 +84,7 @@ class Evidence(NamedTuple):
             bound = tail ** (1 / (self.degrees + 1))
             return np.array([bound, 1] if self.value else [0, 1 - bound])
         spread = self.error() / (self.value * (1 - self.value))
-        return expit(_limits(logit(self.value), spread, self.degrees, tail))
+        return expit(confidence_limits(logit(self.value), spread, self.degrees, tail))
 
 
 class Weigher:
@@ -103,6 +109,7 @@ class Weigher:
         # Centring on the overall AUC keeps the variance of folds with a single case.
         value = float(np.average(placed, weights=weight))
         influence = self._by_patient(rows, weight * (placed - value))
+        unpooled = np.sqrt(weight * np.bincount(rows, weight)[rows]) * (placed - value)
         total = self._by_patient(rows, weight)[self.patients]
         instability = [
             _jackknife_terms(np.array(fold.perturbed)) * np.sqrt(own * total[fold.rows])
@@ -110,7 +117,7 @@ class Weigher:
             if fold.perturbed
         ]
         terms = np.concatenate([[], *map(np.ravel, instability)])
-        return Evidence(value, influence, terms, self.degrees)
+        return Evidence(value, influence, unpooled, terms, self.degrees)
 
     def _by_patient(self, rows: Ints, values: Floats) -> Floats:
         sums = np.bincount(self.patients[rows], values, len(self.patients))

@@ -1,39 +1,42 @@
 """Which methods and markers a comparison holds, and which of them are simpler."""
 
-import contextlib
+import warnings
 from collections.abc import Container, Mapping
 from typing import Any
 
 import numpy as np
 
 from .._inputs import check_option
-from .._numerics.arrays import Bools
+from .._numerics.arrays import Bools, Floats
 from .._rule import ProbabilityRule
 from ..catalog import available_methods, make_combiner
 from ..combiners._base import BaseCombiner, LinearLogitCombiner
 from ..longitudinal import LongitudinalQDA
 from ..longitudinal._layout import is_profile_frame, last_values
+from ..longitudinal._structures import STRUCTURES
 from ._cohort import Cohort
 from ._loop import describe
 from ._refit import check_classifier
 from ._scoring import auc, marker_names, marker_values
 
 _FEW_MARKERS = 10
+_FEWEST_IDS = 20
 _MOST_SEARCHED_VALUES = 10_000
 
 
-def name_methods(methods: Any, **rule: Any) -> dict[str, Any]:
+def name_methods(methods: Any, n_markers: int, **rule: Any) -> dict[str, Any]:
     """Map distinct names to estimators, or to the reason why one cannot be built."""
     if isinstance(methods, str) or hasattr(methods, "fit"):
         methods = [methods]
     named: dict[str, Any] = {}
+    known = [*available_methods().index, "quadratic", *STRUCTURES]
     for entry in methods.items() if isinstance(methods, Mapping) else methods:
         is_pair = isinstance(entry, tuple) and len(entry) == 2
         label, method = entry if is_pair else (None, entry)
         if isinstance(method, str):
-            name = check_option("method", method, available_methods().index)
+            name = check_option("method", method, known)
             try:
-                estimator = make_combiner(name, **rule)
+                estimator = _build(name, n_markers, **rule)
             except ImportError as error:
                 estimator = describe(error)
         else:
@@ -43,6 +46,16 @@ def name_methods(methods: Any, **rule: Any) -> dict[str, Any]:
     if not named:
         raise ValueError("methods is empty. Leave it at None for the default panel.")
     return named
+
+
+def _build(name: str, n_markers: int, **rule: Any) -> Any:
+    """Make a method of the catalogue, or one that only the default panels name."""
+    if name in STRUCTURES:
+        return LongitudinalQDA(name, **rule)
+    if name == "quadratic":
+        kind = "polyreg" if n_markers <= 3 else "ridgereg"
+        return make_combiner(kind, degree=2, interaction=True, **rule)
+    return make_combiner(name, **rule)
 
 
 def unused_name(name: str, taken: Container[str]) -> str:
@@ -80,27 +93,44 @@ def default_panel(cohort: Cohort, **rule: Any) -> dict[str, Any]:
         "PT": n_markers > 1 and searchable,
         "minmax": n_markers > 1 and searchable,
         "sgam": curved,
+        "quadratic": curved,  # as the true logit is under unequal covariances
     }
-    panel = {name: make_combiner(name, **rule) for name in suits if suits[name]}
-    if curved:
-        # Unequal covariances make the true logit quadratic.
-        name = "polyreg" if n_markers <= 3 else "ridgereg"
-        panel["quadratic"] = make_combiner(name, degree=2, interaction=True, **rule)
-    return panel
+    return {name: _build(name, n_markers, **rule) for name in suits if suits[name]}
+
+
+def rank_markers(table: Any, positive: Bools) -> tuple[list[int], dict[int, str]]:
+    """Order the columns by apparent AUC, and say why some others are no markers."""
+    strength, unusable = {}, {}
+    for column, name in enumerate(marker_names(table)):
+        try:
+            values = marker_values(table, column, name)
+        except (TypeError, ValueError):
+            unusable[column] = "Some values are missing, or are not numbers."
+            continue
+        if values.min() == values.max():
+            unusable[column] = "All values are the same."
+            continue
+        strength[column] = abs(auc(values, positive) - 0.5)
+        if _counts_rows(values):
+            warnings.warn(
+                f"Column {name!r} holds consecutive whole numbers, like a row number "
+                "or an id. If it is one, drop it: in a table that was sorted by "
+                "outcome, it predicts perfectly.",
+                stacklevel=4,
+            )
+    return sorted(strength, key=lambda column: -strength[column]), unusable
+
+
+def _counts_rows(values: Floats) -> bool:
+    if len(values) < _FEWEST_IDS or np.ptp(values) != len(values) - 1:
+        return False
+    return bool((np.diff(np.sort(values)) == 1).all())
 
 
 def strongest_markers(table: Any, positive: Bools, limit: int | None) -> dict[int, str]:
     """Map columns to names, keeping the `limit` with the best apparent AUC."""
-    names = marker_names(table)
-    if limit is None or len(names) <= limit:
-        return dict(enumerate(names))
-    strength = np.full(len(names), -1.0)
-    for column, name in enumerate(names if limit else []):
-        with contextlib.suppress(TypeError, ValueError):  # not a marker: it ranks last
-            values = marker_values(table, column, name)
-            strength[column] = abs(auc(values, positive) - 0.5)
-    kept = np.sort(np.argsort(-strength, kind="stable")[:limit])
-    return {column: names[column] for column in kept.tolist()}
+    names, (ranked, unusable) = marker_names(table), rank_markers(table, positive)
+    return {column: names[column] for column in sorted([*ranked, *unusable][:limit])}
 
 
 def complexity(model: Any, n_markers: int) -> float:

@@ -27,6 +27,8 @@ def check_classifier(estimator: Any) -> Any:
     """Refuse what cannot be cloned, fitted and asked for a class."""
     if isinstance(estimator, type):
         raise ValueError(f"Pass an instance, {estimator.__name__}(), not the class.")
+    if hasattr(estimator, "best_estimator"):
+        raise ValueError("A comparison is not a classifier. Pass its best_estimator.")
     if not (hasattr(estimator, "fit") and hasattr(estimator, "get_params")):
         raise ValueError(
             f"{estimator!r} is not a scikit-learn classifier. make_combiner turns a "

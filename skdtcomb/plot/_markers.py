@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from .._inputs import check_number
 from .._numerics.arrays import Bools, Floats
-from ..model_selection._panel import strongest_markers
-from ..model_selection._scoring import auc, marker_values
+from ..model_selection._panel import rank_markers
+from ..model_selection._scoring import marker_names, marker_values
 
 
 class Marker(NamedTuple):
@@ -22,16 +22,10 @@ def best_markers(
     """Return the best columns, best first, and why some others are no markers."""
     if limit is not None:
         check_number("max_markers", limit, 0, integer=True)
-    markers, unusable = [], {}
-    for column, name in strongest_markers(table, positive, limit).items():
-        try:
-            values = marker_values(table, column, name)
-        except (TypeError, ValueError):
-            unusable[name] = "Some values are missing, or are not numbers."
-            continue
-        if values.min() == values.max():
-            unusable[name] = "All values are the same."
-        else:
-            markers.append(Marker(name, column, values.copy()))
-    markers.sort(key=lambda marker: -abs(auc(marker.values, positive) - 0.5))
-    return markers, unusable
+    names = marker_names(table)
+    ranked, unusable = ([], {}) if limit == 0 else rank_markers(table, positive)
+    markers = [
+        Marker(names[j], j, marker_values(table, j, names[j]).copy())
+        for j in ranked[:limit]
+    ]
+    return markers, {names[j]: reason for j, reason in unusable.items()}

@@ -10,8 +10,9 @@ from .._public import public
 from ..longitudinal._base import ProfileClassifier
 from ..longitudinal._distribution import mean_curves
 from ..model_selection._cohort import Cohort
+from ..model_selection._support import unwrap
 from . import _style
-from ._reading import check_fitted, class_labels, unwrap
+from ._reading import check_fitted, class_labels
 
 _MOST_PROFILES = 60
 

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
-from sklearn.frozen import FrozenEstimator
 
 from .._numerics.arrays import Floats
 from .._rule import ProbabilityRule, ScoreRule
 from ..model_selection._cohort import Cohort, check_cohort
 from ..model_selection._scoring import Prediction, predict_rows
+from ..model_selection._support import unwrap
 
 COMBINATION = "Combination"
 _Rule = tuple[Floats, float | None, str]  # a score, its cut-off and its direction
@@ -30,20 +30,6 @@ class Reading(NamedTuple):
     def score_name(self) -> str:
         """The label of an axis that shows the score."""
         return "Predicted probability" if self.is_probability else "Score"
-
-
-def unwrap(model: Any) -> tuple[list[Any], Any]:
-    """Return the transformers and the classifier inside pipelines and searches."""
-    if isinstance(model, FrozenEstimator):
-        return unwrap(model.estimator)
-    if hasattr(model, "best_estimator_"):
-        return unwrap(model.best_estimator_)
-    if not hasattr(model, "steps"):
-        return [], model
-    *steps, last = (step for _, step in model.steps)
-    inner, core = unwrap(last)
-    # Samplers and "passthrough" do nothing to new rows.
-    return [step for step in steps if hasattr(step, "transform")] + inner, core
 
 
 def check_fitted(

@@ -13,10 +13,11 @@ from ..metrics import delong_auc
 from ..metrics._sample import SIGNS, check_sample
 from ..model_selection._panel import unused_name
 from ..model_selection._scoring import Prediction, call_rates, fit_marker, marker_table
+from ..model_selection._support import unwrap
 from . import _style
 from ._curves import roc_band, roc_points
 from ._markers import best_markers
-from ._reading import COMBINATION, check_fitted, read_model, unwrap
+from ._reading import COMBINATION, check_fitted, read_model
 
 AXES = "1 \N{MINUS SIGN} specificity", "Sensitivity"
 

@@ -11,7 +11,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 
 from .._numerics.arrays import Bools, Floats, Ints
 from ..metrics import delong_auc, delong_test
-from ..metrics._delong import _pvalue
+from ..metrics._delong import tail_pvalue
 from ..metrics._intervals import tail_probability
 from ..model_selection._evidence import Evidence, Fold, Weigher, placements
 from ..model_selection._scoring import Prediction, auc
@@ -187,7 +187,7 @@ def auc_inference(rule: Assessment, confidence_level: float) -> list[float]:
         statistic, pvalue = math.nan, 0.5**evidence.degrees
     elif error > 0:
         statistic = logit(value) * value * (1 - value) / error
-        pvalue = _pvalue(statistic, evidence.degrees, "two-sided")
+        pvalue = tail_pvalue(statistic, evidence.degrees, "two-sided")
     else:
         return [value, *_NO_INFERENCE]
     limits = evidence.auc_interval(tail_probability(level))
@@ -213,7 +213,7 @@ def paired_inference(
         gap.difference_interval(tail_probability(level)),
         gap.value / error,
     )
-    pvalue = _pvalue(statistic, gap.degrees, "two-sided")
+    pvalue = tail_pvalue(statistic, gap.degrees, "two-sided")
     return _screened([error, *limits, statistic, pvalue], second)
 
 

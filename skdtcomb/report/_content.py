@@ -8,7 +8,8 @@ import pandas as pd
 
 from ..combiners._formula import number_text
 from ..metrics._sample import SIGNS
-from ..plot._reading import COMBINATION, class_labels, unwrap
+from ..model_selection._support import unwrap
+from ..plot._reading import COMBINATION, class_labels
 from ._assessment import APPARENT, HELD_OUT
 from ._study import Study
 
@@ -66,9 +67,13 @@ def summary(study: Study) -> list[str]:
     ]
     if study.screening > 1:
         lines.append(
-            f"The best {len(study.markers)} of {study.n_columns:,} columns are shown "
-            "alone; max_markers=None shows all. Choosing markers on the same rows "
-            "flatters their estimates; their intervals and p-values allow for it."
+            f"The best {len(study.markers)} of {study.n_columns:,} markers are shown "
+            "alone; max_markers=None shows all."
+        )
+    if any(rule.screening > 1 for rule in study.panels[0].values()):
+        lines[-1] += (
+            " Choosing markers on the same rows flatters their estimates; their "
+            "intervals and p-values allow for it."
         )
     reasons: dict[str, list[str]] = {}
     for name, reason in study.left_out.items():
@@ -189,13 +194,13 @@ def _beside(
     name_of: Callable[[Any], str] = "".join,
     note: str = "",
 ) -> Table:
-    """Set the samples side by side, with the interval and test of a row's first."""
+    """Set the samples side by side, with their intervals and a row's first test."""
     cells: dict[Any, dict[tuple[str, str], str]] = {}
     for row in table.itertuples():
         sample, *key = row.Index
         leads, text = tuple(key) not in cells, _number(row.estimate)
         own = cells.setdefault(tuple(key), {})
-        if leads and not np.isnan(row.low):
+        if not np.isnan(row.low):
             text += f" ({_number(row.low)} to {_number(row.high)})"
         own[sample, "estimate"] = text
         if leads and not np.isnan(pvalue := getattr(row, "pvalue", np.nan)):

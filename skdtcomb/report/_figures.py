@@ -35,11 +35,14 @@ def build(study: Study, aucs: pd.DataFrame, figure: str, sample: str) -> Display
     return _BUILDERS[figure](study, sample)
 
 
-def title(figure: str, sample: str) -> str:
+def title(study: Study, figure: str, sample: str) -> str:
     """Name a figure, and say whether it is held out."""
     if figure == "boundary":
         return "Decision boundary of the final rule"
-    return f"{TITLES[figure]}, {'held out' if sample == HELD_OUT else 'apparent'}"
+    name, prevalence = TITLES[figure], study.settings.prevalence
+    if figure == "decision_curve" and prevalence:
+        name += f" at a prevalence of {100 * prevalence:g}%"
+    return f"{name}, {'held out' if sample == HELD_OUT else 'apparent'}"
 
 
 def _panel(study: Study, sample: str) -> dict[str, tuple[str, Assessment]]:
@@ -87,7 +90,8 @@ def _trade_off(study: Study, sample: str) -> Display:
 def _boundary(study: Study, sample: str) -> Display:
     if len(marker_names(study.cohort.X)) != 2:
         raise ValueError(
-            "A boundary is drawn over two markers, and X has other columns."
+            "A boundary is drawn over two markers, and X does not have exactly two "
+            "columns. For other rules, draw 'distribution'."
         )
     return BoundaryDisplay._of(study.model, study.cohort)
 

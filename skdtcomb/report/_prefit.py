@@ -11,10 +11,11 @@ from .._numerics.arrays import Floats
 from ..cutoffs._threshold import fit_threshold
 from ..model_selection._cohort import Cohort
 from ..model_selection._scoring import marker_names, marker_table, marker_values
+from ..model_selection._support import own_criterion, unwrap
 from ..plot._markers import Marker
-from ..plot._reading import Reading, read_model, unwrap
+from ..plot._reading import Reading, read_model
 from ._assessment import APPARENT, HELD_OUT
-from ._study import Settings, Study, own_criterion
+from ._study import Settings, Study
 
 _BEYOND_CHANCE = 1e-4
 

@@ -121,15 +121,11 @@ def _images(report: Any, study: Study, names: Any) -> Iterator[dict[str, Any]]:
             display = _figures.build(study, report.auc_table, name, sample)
         if display is None:
             continue
-        title, file = _figures.title(name, sample), io.BytesIO()
+        title, file = _figures.title(study, name, sample), io.BytesIO()
         require("matplotlib.backends.backend_agg").FigureCanvasAgg(figure)
         display._fill(figure, title)
         figure.savefig(file, format="png", dpi=_DPI, metadata={"Software": None})
         caption = _CAPTIONS[name] + (_FOLD_CAPTIONS.get(name, "") if folded else "")
-        if name == "decision_curve" and (share := study.settings.prevalence):
-            caption += (
-                f" Risks and net benefit are at a prevalence of {100 * share:g}%."
-            )
         data = base64.b64encode(file.getvalue()).decode()
         yield {"title": title, "caption": caption, "data": data}
 

@@ -18,10 +18,13 @@ from ..model_selection._loop import warn_once
 from ..model_selection._refit import check_classifier, draw_seed, prepare
 from ..model_selection._scoring import marker_names
 from ..model_selection._splits import check_repeats, held_out_splits
-from ..plot._reading import check_fitted, unwrap
+from ..model_selection._support import written_rule
+from ..plot._reading import check_fitted
 from . import _figures, _render, _tables
 from ._prefit import evaluate
 from ._study import Settings, Study, cross_validate
+
+_FEW_ROWS = 100
 
 
 @public("skdtcomb.report")
@@ -52,8 +55,8 @@ class DiagnosticReport:
         The terms of `metrics.brier_decomposition` and the calibration_slope, by
         sample, if the estimator gives probabilities.
     formula : str or None
-        The final rule, if it can be written. In a pipeline, its terms are the columns
-        that reach the last step.
+        The final rule, if it can be written. In a pipeline, its terms say what was
+        done to a marker, as in ``log(x0)`` or ``StandardScaler(x0)``.
     estimator : estimator
         The final model: a clone fitted to all rows, or the one that was passed fitted.
     pos_label : label
@@ -122,7 +125,7 @@ class DiagnosticReport:
         samples = list(self._study.scores)
         sample = check_option("sample", sample or samples[0], samples)
         display = _figures.build(self._study, self.auc_table, figure, sample)
-        return display.plot(ax, title=_figures.title(figure, sample))
+        return display.plot(ax, title=_figures.title(self._study, figure, sample))
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str | None:
         """Write the report as one page that holds its figures and loads nothing.
@@ -173,7 +176,7 @@ def diagnostic_report(
     """Assess a classifier and each of its markers, on rows that they have not seen.
 
     AUCs are computed within folds, as in `compare_combiners`. By default the estimator
-    is fitted six times.
+    is fitted six times, or 51 times below 100 rows.
 
     Parameters
     ----------
@@ -195,7 +198,7 @@ def diagnostic_report(
         A number means that many folds of `PatientKFold`. "prefit" takes `estimator`
         as fitted, and X and y as its test set.
     n_repeats : int, default=None
-        How often to repeat a number of folds. None means once.
+        How often to repeat a number of folds. None means 1, or 10 below 100 rows.
     train : (X_train, y_train), default=None
         With "prefit", the training rows. They give the apparent figures, and each
         marker's direction and cut-off. Without them the markers' figures are apparent.
@@ -230,9 +233,9 @@ def diagnostic_report(
     if max_markers is not None:
         check_number("max_markers", max_markers, 0, integer=True)
     settings = Settings(confidence_level, check_prevalence(prevalence), max_markers)
-    n_repeats = check_repeats(n_repeats, cv, 1)
     if isinstance(cv, str):
         check_option("cv", cv, ["prefit"])
+        check_repeats(n_repeats, cv, 1)
         cohort, training = check_fitted(estimator, X, y, pos_label, groups), None
         if train is not None:
             if not isinstance(train, tuple | list) or len(train) != 2:
@@ -246,6 +249,8 @@ def diagnostic_report(
         )
     cohort = check_cohort(X, y, groups, pos_label, [check_classifier(estimator)])
     seed = draw_seed(random_state)
+    # In a small study, one split's luck is as large as that of the sample.
+    n_repeats = check_repeats(n_repeats, cv, 10 if len(cohort.y) < _FEW_ROWS else 1)
     study, outcomes = cross_validate(
         prepare(estimator, cohort.pos_label, seed),
         cohort,
@@ -254,13 +259,17 @@ def diagnostic_report(
         n_jobs=n_jobs,
         progress=progress,
     )
+    if hasattr(estimator, "classes_"):
+        study.design += (
+            " The estimator came fitted, but that fit is not used: to assess it on a "
+            "test set, pass cv='prefit'."
+        )
     warn_once(outcomes)
     return _report(study)
 
 
 def _report(study: Study) -> DiagnosticReport:
     aucs, prevalence = _tables.auc_table(study), study.settings.prevalence
-    core = unwrap(study.model)[1]
     # Only the boundary reads X again, and the caller may change theirs meanwhile.
     X = study.cohort.X
     kept = deepcopy(X) if len(marker_names(X)) == 2 else np.empty((0, 0))
@@ -275,7 +284,7 @@ def _report(study: Study) -> DiagnosticReport:
         if prevalence
         else None,
         calibration=_tables.calibration(study),
-        formula=core.formula() if hasattr(core, "formula") else None,
+        formula=written_rule(study.model),
         estimator=study.model,
         pos_label=study.cohort.pos_label,
         _study=study,

@@ -9,8 +9,6 @@ from scipy.special import expit, logit
 from .._folds import Split
 from .._numerics.arrays import Floats, Ints
 from .._numerics.rescale import match_scale
-from .._rule import ScoreRule
-from ..cutoffs._threshold import is_fixed
 from ..metrics._sample import SIGNS
 from ..model_selection._cohort import Cohort
 from ..model_selection._evidence import Weigher
@@ -22,8 +20,9 @@ from ..model_selection._scoring import (
     marker_names,
     marker_table,
 )
+from ..model_selection._support import own_criterion, unwrap
 from ..plot._markers import Marker, best_markers
-from ..plot._reading import COMBINATION, Reading, read_model, unwrap
+from ..plot._reading import COMBINATION, Reading, read_model
 from ._assessment import APPARENT, HELD_OUT, Assessment, Rows, assess
 
 
@@ -68,16 +67,16 @@ class Study:
 
     @property
     def screening(self) -> float:
-        """The number of columns for each marker that was asked for."""
+        """The number of usable columns for each marker that was asked for."""
         return max(self.n_columns / (self.settings.max_markers or np.inf), 1)
 
     def learn_markers(self, training: Cohort) -> dict[str, Marker]:
         """Pick the best markers, and learn the direction and cut-off of each."""
         table = marker_table(training.X, [unwrap(self.model)[1]])
-        self.n_columns = len(marker_names(table))
         best, self.left_out = best_markers(
             table, training.positive, self.settings.max_markers
         )
+        self.n_columns = len(marker_names(table)) - len(self.left_out)
         kept: dict[str, Marker] = {}
         for marker in best:
             name = unused_name(marker.name, {COMBINATION, *kept})
@@ -118,14 +117,6 @@ class Study:
             panel[name] = result._replace(fitted_here=unknown)
         self.panels.append(panel)
         self.scores[sample] = Scores(rows.tested, cohort.positive, reading)
-
-
-def own_criterion(model: Any) -> tuple[Any, Any] | None:
-    """Return the criterion that chose a model's cut-off, with its parameters."""
-    core = unwrap(model)[1]
-    if isinstance(core, ScoreRule) and not is_fixed(core._cutoff_rule()[0]):
-        return core._cutoff_rule()
-    return None
 
 
 def cross_validate(

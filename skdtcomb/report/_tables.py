@@ -10,9 +10,10 @@ import pandas as pd
 
 from .._numerics.logistic import fit_logistic
 from ..metrics import brier_decomposition
-from ..metrics._accuracy import _all_measures
+from ..metrics._accuracy import all_measures
 from ..metrics._intervals import Intervals
 from ..metrics._sample import SIGNS
+from ..model_selection._support import criterion_text, own_criterion
 from ..plot._reading import COMBINATION, class_labels
 from ._assessment import (
     HELD_OUT,
@@ -21,7 +22,7 @@ from ._assessment import (
     auc_inference,
     paired_inference,
 )
-from ._study import Study, finite_logit, own_criterion
+from ._study import Study, finite_logit
 
 _MOST_PAIRED_MARKERS = 10
 
@@ -69,20 +70,11 @@ def cutoffs(study: Study) -> pd.DataFrame:
     reading = next(iter(study.scores.values())).reading
     own = own_criterion(study.model)
     cutoff = np.nan if reading.cutoff is None else reading.cutoff
-    rows = {COMBINATION: (reading.direction, cutoff, _criterion_text(own))}
+    rows = {COMBINATION: (reading.direction, cutoff, criterion_text(own))}
     for name, rule in study.markers.items():
-        rows[name] = (*rule, _criterion_text(study.marker_rule))
+        rows[name] = (*rule, criterion_text(study.marker_rule))
     index = pd.Index(rows, name="name")
     return pd.DataFrame(rows.values(), index, ["direction", "cutoff", "criterion"])
-
-
-def _criterion_text(rule: tuple[Any, Any] | None) -> str:
-    if rule is None:
-        return "the estimator's"
-    criterion, params = rule
-    settings = ", ".join(f"{key}={value}" for key, value in (params or {}).items())
-    name = getattr(criterion, "__name__", str(criterion))
-    return f"{name} ({settings})" if settings else name
 
 
 def confusion_table(study: Study) -> pd.DataFrame:
@@ -99,7 +91,7 @@ def accuracy_table(study: Study, prevalence: float | None = None) -> pd.DataFram
         level = rule.level(study.settings.confidence_level)
         intervals, cells = Intervals("exact", level, prevalence), rule.cells()
         # Fewer effective subjects widen every interval and change no estimate.
-        measures = _all_measures(intervals, *cells / rule.rate_effect)
+        measures = all_measures(intervals, *cells / rule.rate_effect)
         if prevalence is not None:
             measures = {name: measures[name] for name in ("ppv", "npv")}
         elif study.cohort.groups is None:  # no rule has a part in the prevalence

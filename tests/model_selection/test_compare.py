@@ -331,3 +331,36 @@ def test_profiles_get_the_longitudinal_models_beside_the_last_value():
 def test_bad_input_is_explained(params, message):
     with pytest.raises(ValueError, match=message):
         compare_combiners(*simulate(), **({"methods": "logistic"} | params))
+
+
+def test_the_default_panels_names_can_be_asked_for():
+    X, y = simulate()
+    default = compare_combiners(X, y).table
+    asked = compare_combiners(X, y, ["quadratic", "RI"]).table
+    assert asked.auc["quadratic"] == default.auc["quadratic"]
+    assert "no columns of visit times" in asked.note["RI"]
+
+
+def test_a_row_with_another_cutoff_criterion_says_so():
+    rule = {"cutoff": "sensitivity_at_least", "cutoff_params": {"sensitivity": 0.9}}
+    methods = {"own": LogisticCombiner(), "same": LogisticCombiner(**rule), "SL": "SL"}
+    notes = compare_combiners(*simulate(), methods, **rule).table.note
+    assert notes[notes != ""].to_dict() == {
+        "own": "Its cut-off criterion is youden, not sensitivity_at_least "
+        "(sensitivity=0.9)."
+    }
+
+
+def test_a_row_number_among_the_markers_is_warned_of():
+    X, y = simulate()
+    with pytest.warns(UserWarning, match="'x2' holds consecutive whole numbers"):
+        compare_combiners(np.c_[X, np.arange(len(y)) + 1], y, ["logistic"])
+
+
+def test_many_repeats_do_not_put_noise_markers_below_chance():
+    missed = []
+    for seed in range(12):
+        X, y = simulate(60, np.zeros(6), seed)
+        table = compare_combiners(X, y, ["SL"], n_repeats=10).table
+        missed += (table.auc_high[table.kind == "marker"] < 0.5).tolist()
+    assert np.mean(missed) < 0.05

@@ -143,6 +143,13 @@ def test_only_a_long_formula_is_folded_away(model, folded):
     assert before.rstrip().endswith("</summary>") == folded
 
 
+def test_a_decision_curve_names_its_prevalence():
+    report = diagnostic_report(LogisticCombiner(), *markers(), prevalence=0.1)
+    display = report.plot("decision_curve")
+    assert "at a prevalence of 10%" in display.ax_.get_title("left")
+    assert_legible(display)
+
+
 def test_tables_and_text_need_no_extras():
     script = """
 import sys

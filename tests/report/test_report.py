@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -438,3 +440,67 @@ def vignette(model):
     return diagnostic_report(
         model, X[~rows], y[~rows], cv="prefit", train=(X[rows], y[rows])
     )
+
+
+@pytest.mark.parametrize(
+    ("steps", "terms"),
+    [
+        ([FunctionTransformer(np.log)], ["log(a)", "log(b)", "log(c)"]),
+        ([SimpleImputer(), SelectKBest(k=2)], ["b", "c"]),
+        ([SelectKBest(k=1), StandardScaler()], ["StandardScaler(c)"]),
+        ([PCA(1), StandardScaler()], ["transformed_0"]),
+    ],
+)
+def test_a_pipelines_formula_names_what_reaches_the_combiner(steps, terms):
+    X, y = markers(shifts=(0, 1, 2))
+    X = pd.DataFrame(np.exp(X / 4), columns=list("abc"))
+    report = diagnostic_report(make_pipeline(*steps, LogisticCombiner()), X, y)
+    reached = pd.DataFrame(np.array(report.estimator[:-1].transform(X)), columns=terms)
+    assert report.formula == LogisticCombiner().fit(reached, y).formula()
+    assert len(report.estimator.predict(X)) == len(y)
+
+
+def test_columns_with_gaps_are_all_named_and_widen_no_interval():
+    X, y = markers(shifts=np.ones(7))
+    X[0, :3] = np.nan
+    model = make_pipeline(SimpleImputer(), LogisticCombiner())
+    report = diagnostic_report(model, X, y)
+    assert "Not assessed alone: x0, x1, x2." in repr(report)
+    assert "The best" not in repr(report)
+    unlimited = diagnostic_report(model, X, y, max_markers=None)
+    pd.testing.assert_frame_equal(report.auc_table, unlimited.auc_table)
+
+
+def test_small_studies_repeat_their_folds():
+    X, y = markers(28)
+    spreads = [
+        np.std(
+            [
+                diagnostic_report(
+                    LogisticCombiner(), X, y, n_repeats=n_repeats, random_state=seed
+                ).auc_table.auc[HELD]
+                for seed in range(10)
+            ]
+        )
+        for n_repeats in (None, 1)
+    ]
+    assert spreads[0] < spreads[1] / 2
+
+
+def test_the_text_says_what_was_done_and_no_more():
+    (X, y), new = markers(shifts=np.ones(7)), markers(shifts=np.ones(7), seed=1)
+    model = LogisticCombiner()
+    plain = diagnostic_report(model, X, y)
+    refitted = diagnostic_report(model.fit(X, y), *new)
+    tested = diagnostic_report(model, *new, cv="prefit", train=(X, y))
+    texts = [" ".join(repr(each).split()) for each in (plain, refitted, tested)]
+    assert ["fit is not used" in text for text in texts] == [False, True, False]
+    assert ["on the same rows" in text for text in texts] == [True, True, False]
+    apparent = plain.auc_table.loc["apparent"].iloc[1]
+    assert f"({apparent.low:.3f} to {apparent.high:.3f})" in texts[0]
+
+
+def test_a_comparison_is_refused_with_the_way_out():
+    X, y = markers()
+    with pytest.raises(ValueError, match="Pass its best_estimator"):
+        diagnostic_report(compare_combiners(X, y, ["logistic"]), X, y)
