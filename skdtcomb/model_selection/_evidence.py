@@ -41,7 +41,7 @@ class Evidence(NamedTuple):
 
     value: float
     influence: Floats  # of each patient as a test case: DeLong's terms
-    unpooled: Floats  # the same for each test, as if the folds were not repeated
+    unpooled: Floats  # the same within each fold, as if the folds were not repeated
     instability: Floats  # of the placements as training rows are left out
     degrees: int
 
@@ -109,8 +109,13 @@ class Weigher:
         # Centring on the overall AUC keeps the variance of folds with a single case.
         value = float(np.average(placed, weights=weight))
         influence = self._by_patient(rows, weight * (placed - value))
-        unpooled = np.sqrt(weight * np.bincount(rows, weight)[rows]) * (placed - value)
         total = self._by_patient(rows, weight)[self.patients]
+        unpooled = np.concatenate(
+            [
+                self._as_sole_test(fold, own, total, value)
+                for fold, own in zip(folds, weights, strict=True)
+            ]
+        )
         instability = [
             _jackknife_terms(np.array(fold.perturbed)) * np.sqrt(own * total[fold.rows])
             for fold, own in zip(folds, weights, strict=True)
@@ -118,6 +123,15 @@ class Weigher:
         ]
         terms = np.concatenate([[], *map(np.ravel, instability)])
         return Evidence(value, influence, unpooled, terms, self.degrees)
+
+    def _as_sole_test(
+        self, fold: Fold, weight: Floats, total: Floats, value: float
+    ) -> Floats:
+        """Return a fold's terms by patient, scaled to the variance of one repeat."""
+        share = self._by_patient(fold.rows, weight)
+        scale = np.sqrt(total[fold.rows] / share[self.patients[fold.rows]])
+        terms = self._by_patient(fold.rows, scale * weight * (fold.placements - value))
+        return terms.compress(share > 0)
 
     def _by_patient(self, rows: Ints, values: Floats) -> Floats:
         sums = np.bincount(self.patients[rows], values, len(self.patients))
