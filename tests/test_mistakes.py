@@ -11,6 +11,7 @@ from sklearn.metrics import roc_curve
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
 
+import skdtcomb
 from skdtcomb import (
     CutoffClassifier,
     LogisticCombiner,
@@ -145,3 +146,13 @@ def test_predictive_values_can_have_limits_with_an_empty_cell():
 def test_messages_name_the_remedy(mistake, message):
     with pytest.raises(ValueError, match=message):
         mistake()
+
+
+def test_a_report_bounds_a_perfect_predictive_value():
+    X, y = np.arange(40)[:, None] / 3, np.arange(40) >= 20
+    model = skdtcomb.SuLiuCombiner().fit(X + 0.05, y)
+    report = skdtcomb.diagnostic_report(model, X, y, cv="prefit", prevalence=0.1)
+    estimate, low, high = report.predictive_values.loc["held_out", "Combination", "npv"]
+    rate = 0.025 ** (1 / 20)  # the exact lower limit for 20 of 20
+    assert (estimate, high) == (1, 1)
+    assert low == pytest.approx(0.9 * rate / (0.9 * rate + 0.1 * (1 - rate)))

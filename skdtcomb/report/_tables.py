@@ -89,9 +89,9 @@ def accuracy_table(study: Study, prevalence: float | None = None) -> pd.DataFram
     rows = {}
     for key, rule in _rules(study):
         level = rule.level(study.settings.confidence_level)
-        intervals, cells = Intervals("exact", level, prevalence), rule.cells()
+        intervals = Intervals("exact", level, prevalence, fill_limits=True)
         # Fewer effective subjects widen every interval and change no estimate.
-        measures = all_measures(intervals, *cells / rule.rate_effect)
+        measures = all_measures(intervals, *rule.cells() / rule.rate_effect)
         if prevalence is not None:
             measures = {name: measures[name] for name in ("ppv", "npv")}
         elif study.cohort.groups is None:  # no rule has a part in the prevalence
