@@ -155,7 +155,8 @@ def row(name, prepare):
         X = np.exp(X / 2)
         calls = prepare(X, y), prepare(pd.DataFrame(X).add_prefix("m"), pd.Series(y))
         if n_rows == SIZES[0]:
-            calls[0]()  # compiles
+            for call in calls:
+                call()  # compiles
         (array, wait), (frame, _) = map(measure, calls)
         cells.append(f"{short(1e3 * array)} / {short(1e3 * frame)}")
         costs.append(

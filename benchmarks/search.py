@@ -1,5 +1,6 @@
 """The linear, searched and operator combiners."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,7 @@ import pandas as pd
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 
+import skdtcomb
 from benchmarks.harness import (
     auc_seconds,
     faster,
@@ -93,6 +95,7 @@ def process_seconds(code, cache):
 def start_up():
     print("\n### Start-up, beyond importing scikit-learn's linear models and pandas\n")
     print("| Case | Time | Target |\n|---|---|---|")
+    compileall.compile_dir(skdtcomb.__path__[0], quiet=1)  # as pip does on installing
     base = "import sklearn.linear_model, pandas"
     rows = "[[0, 1], [2, 0], [1, 3], [3, 2]], [0, 0, 1, 1]"
     load = f"{base}; import skdtcomb"
@@ -100,7 +103,7 @@ def start_up():
     with tempfile.TemporaryDirectory() as cache:
         first = process_seconds(fit, cache)
         runs = [
-            [process_seconds(c, cache) for c in (base, load, fit)] for _ in range(5)
+            [process_seconds(c, cache) for c in (base, load, fit)] for _ in range(15)
         ]
     bare, loaded, later = map(median, zip(*runs, strict=True))
     for case, total, target in (

@@ -178,8 +178,10 @@ def check_vector(name: str, values: Any, *, allow_nan: bool = False) -> Floats:
     column = values if isinstance(values, pd.Series) else np.asarray(_unmasked(values))
     if column.ndim != 1 and column.shape[1:] != (1,):
         raise ValueError(f"{name} must be one column; its shape is {column.shape}.")
-    table = column.to_frame() if isinstance(column, pd.Series) else column[:, None]
-    vector = _as_floats(table, lambda _: name).ravel()
+    if isinstance(column, pd.Series):
+        vector = _parse_column(column, lambda _: name, 0)
+    else:
+        vector = _as_floats(column[:, None], lambda _: name).ravel()
     usable = ~np.isinf(vector) if allow_nan else np.isfinite(vector)
     if not usable.all():
         raise ValueError(_not_finite(name, vector, usable, values))
@@ -215,28 +217,32 @@ def _as_floats(table: Any, name_of: Any) -> Floats:
     """Convert an array or a DataFrame, with NaN for every kind of missing value."""
     is_frame = isinstance(table, pd.DataFrame)
     dtypes = set(table.dtypes) if is_frame else {table.dtype}
-    kinds = {_precision(dtype) for dtype in dtypes}
-    if kinds in ({"double"}, {"single"}):
-        dtype = np.float64 if kinds == {"double"} else np.float32
-        values = table.to_numpy(dtype, na_value=np.nan) if is_frame else table
-        if dtype is np.float32:
-            return _typed_decimals(values)
-        return values.astype(np.float64, copy=False)
+    precisions = {_precision(dtype) for dtype in dtypes}
+    if len(precisions) == 1 and (precision := precisions.pop()):
+        return _widened(table, precision)
     columns = (column for _, column in table.items()) if is_frame else table.T
     return np.column_stack(
         [_parse_column(pd.Series(c), name_of, j) for j, c in enumerate(columns)]
     )
 
 
-def _precision(dtype: Any) -> str | None:
+def _precision(dtype: Any) -> type | None:
     if dtype.kind not in "biuf":
         return None
-    return "single" if dtype.kind == "f" and dtype.itemsize == 4 else "double"
+    return np.float32 if dtype.kind == "f" and dtype.itemsize == 4 else np.float64
+
+
+def _widened(numbers: Any, precision: type) -> Floats:
+    if not isinstance(numbers, np.ndarray):
+        numbers = numbers.to_numpy(precision, na_value=np.nan)
+    if precision is np.float32:
+        return _typed_decimals(numbers)
+    return numbers.astype(np.float64, copy=False)
 
 
 def _parse_column(column: pd.Series, name_of: Any, position: int) -> Floats:
-    if _precision(column.dtype):
-        return _as_floats(column.to_frame(), name_of)[:, 0]
+    if precision := _precision(column.dtype):
+        return _widened(column, precision)
     if column.dtype.kind in "mMc":
         kind = "Complex" if column.dtype.kind == "c" else "Date and time"
         raise ValueError(
@@ -331,7 +337,9 @@ def _factorize(y: Any) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError("This requires y to be passed, but the target y is None.")
     if isinstance(y, np.ma.MaskedArray):
         y = y.tolist()  # None where it is masked
-    if not isinstance(y, pd.Series | pd.Categorical) or y.dtype.kind in "biuf":
+    elif isinstance(y, pd.Series) and y.dtype.kind in "biuf":
+        y = y.to_numpy()
+    if not isinstance(y, pd.Series | pd.Categorical):
         # A list of text and NaN would become text, with a class called "nan".
         has_gap = isinstance(y, list | tuple) and pd.isna(np.array(y, object)).any()
         y = np.asarray(y, dtype=object if has_gap else None)

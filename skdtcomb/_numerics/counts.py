@@ -89,16 +89,15 @@ def _merge_from_top(
         control = controls[j] if j >= 0 else -np.inf
         # The classes interleave at random, so arithmetic beats a branch here.
         is_case = case >= control
-        value = case if is_case else control
-        if not weighted:
-            tp += is_case
-            fp += 1 - is_case
-        elif is_case:
-            tp += case_weights[i]
-        else:
-            fp += control_weights[j]
+        value = max(case, control)
         i -= is_case
         j -= 1 - is_case
+        if not weighted:
+            tp, fp = len(cases) - 1.0 - i, len(controls) - 1.0 - j
+        elif is_case:
+            tp += case_weights[i + 1]
+        else:
+            fp += control_weights[j + 1]
         column -= value != previous
         previous = value
         table[0, column], table[1, column], table[2, column] = value, tp, fp

@@ -30,6 +30,29 @@ class MixedFit(NamedTuple):
     has_maximum: bool
 
 
+class Optimum(NamedTuple):
+    """Where a search ended, in its own terms. A profile needs only the deviance."""
+
+    deviance: float
+    factor: Floats
+    slope: Floats
+    weights: Floats
+
+    def estimates(self, n_markers: int) -> MixedFit:
+        """Return the model's parameters."""
+        relative = self.factor @ self.factor.T
+        deviations = 1 / self.weights[-n_markers:]
+        spread = deviations.repeat(len(relative) // n_markers)
+        return MixedFit(
+            self.deviance,
+            self.weights[:-n_markers].reshape(n_markers, -1) * -deviations[:, None],
+            relative * spread * spread[:, None],
+            deviations**2,
+            # Without one, the deviance still falls as the residual variance vanishes.
+            bool(self.deviance < np.inf and np.vdot(self.slope, relative) > -0.25),
+        )
+
+
 def fit_mixed(
     sums: list[Floats],
     totals: list[Floats],
@@ -37,13 +60,13 @@ def fit_mixed(
     n_terms: int,
     n_effects: int,
     reml: bool,
-) -> MixedFit:
+) -> Optimum:
     """Maximise the likelihood, given each marker's `cross_products`.
 
     `dof` counts each marker's values, less its mean terms under REML.
     """
     own, pooled = _arrange(sums, totals, n_terms, n_effects)
-    size, n_markers = len(own), len(dof)
+    size = len(own)
     problem = own, pooled, dof, reml, np.empty((size + 1, *own.shape[1:]))
     best = _search(np.eye(size), problem)
     # With few values beyond one for each random effect, there can be several maxima.
@@ -56,32 +79,14 @@ def fit_mixed(
         if again.deviance > best.deviance - 1e-5:
             break
         best = again
-    deviance, factor, slope, weights = best
-    relative = factor @ factor.T
-    deviations = 1 / weights[-n_markers:]
-    spread = deviations.repeat(n_effects)
-    return MixedFit(
-        deviance,
-        weights[:-n_markers].reshape(n_markers, -1) * -deviations[:, None],
-        relative * spread * spread[:, None],
-        deviations**2,
-        # Without one, the deviance still falls as the residual variance vanishes.
-        bool(deviance < np.inf and np.vdot(slope, relative) > -0.25),
-    )
+    return best
 
 
-class _Optimum(NamedTuple):
-    deviance: float
-    factor: Floats
-    slope: Floats
-    weights: Floats
-
-
-def _better(first: _Optimum, second: _Optimum) -> _Optimum:
+def _better(first: Optimum, second: Optimum) -> Optimum:
     return second if second.deviance < first.deviance - 1e-9 else first
 
 
-def _search(factor: Floats, problem: tuple) -> _Optimum:
+def _search(factor: Floats, problem: tuple) -> Optimum:
     """Descend from `factor`, returning to Python often enough for Ctrl-C."""
     own, pooled = problem[:2]
     size, _, n_subjects = own.shape
@@ -98,7 +103,7 @@ def _search(factor: Floats, problem: tuple) -> _Optimum:
                 break
         if deviance == np.inf or not _leave_saddle(factor, slope, n_subjects):
             break
-    return _Optimum(deviance, factor, slope, weights)
+    return Optimum(deviance, factor, slope, weights)
 
 
 def _arrange(
@@ -124,7 +129,7 @@ def _arrange(
 
 def _leave_saddle(factor: Floats, slope: Floats, n_subjects: int) -> bool:
     """Add variance where that helps: a direction with none has no gradient in Λ."""
-    steep = -1e-4 * np.sqrt(n_subjects)
+    steep = -1e-4 * n_subjects**0.5
     if np.abs(slope).sum() < -steep:
         return False
     gains, directions = np.linalg.eigh(slope)

@@ -42,9 +42,9 @@ def weighted_quantiles(x: Floats, weights: Floats, levels: Floats) -> Floats:
     else:
         order = x.argsort()
         x, weights = x[order], weights[order]
-    ends = np.cumsum(weights) / one_observation(weights)
+    ends = weights.cumsum() / one_observation(weights)
     position = levels * (ends[-1] - 1)
     below = np.floor(position)
-    rows = np.searchsorted(ends, np.add.outer([0.5, 1.5], below))
-    low, high = x[np.minimum(rows, len(x) - 1)]
+    low = x.take(ends.searchsorted(below + 0.5), mode="clip")
+    high = x.take(ends.searchsorted(below + 1.5), mode="clip")
     return low + (position - below) * (high - low)

@@ -4,6 +4,7 @@ Times and values are (visits, subjects), with NaN where nothing was measured.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -160,6 +161,7 @@ def minimize_from_grid(
     function: Callable[[float], float], grid: Floats, lowest: float
 ) -> float:
     """Refine each promising dip of a falling grid, continued as far as `lowest`."""
+    function = cache(function)  # Brent's method starts from three points of the grid
     points = grid.tolist()
     values = [function(point) for point in points]
     while values[-1] < values[-2] and points[-1] > lowest:
@@ -168,8 +170,8 @@ def minimize_from_grid(
     best = min(zip(values, points, strict=True))
     for k in range(1, len(points) - 1):
         if values[k] < min(values[k - 1] - 1e-9, values[k + 1], best[0] + 4):
-            bounds = points[k + 1], points[k - 1]
+            bracket = points[k - 1 : k + 2]
             with np.errstate(invalid="ignore"):  # a side may be infinite
-                dip = minimize_scalar(function, bounds=bounds, options={"xatol": 1e-6})
+                dip = minimize_scalar(function, bracket, tol=1e-7)
             best = min(best, (dip.fun, dip.x))
     return best[1]

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._numerics.arrays import Floats
 from .._numerics.kronecker import fit_any_visits, fit_whole_visits, regress
-from .._numerics.mixed import NEGLIGIBLE, MixedFit, fit_mixed
+from .._numerics.mixed import NEGLIGIBLE, MixedFit, Optimum, fit_mixed
 from .._numerics.visits import best_rate
 from ._class_data import (
     ClassData,
@@ -34,7 +34,8 @@ def _random_effects(data: ClassData, markers: range, n_effects: int) -> ClassFit
         _require_room(len(data.subjects) * size * (size + len(markers) * 4))
     sums, totals, _ = zip(*(data.plain_products[m] for m in markers), strict=True)
     dof = data.dof[markers.start : markers.stop]
-    fit = fit_mixed(list(sums), list(totals), dof, data.n_terms, n_effects, data.reml)
+    best = fit_mixed(list(sums), list(totals), dof, data.n_terms, n_effects, data.reml)
+    fit = best.estimates(len(markers))
     restored = _restore_mixed(data, markers, fit)
     vanishing = fit.sigma2 < 1e-5 * fit.D.diagonal().reshape(-1, n_effects).sum(axis=1)
     for marker, vanishes in zip(markers, vanishing, strict=True):
@@ -60,13 +61,13 @@ def _serial(data: ClassData, markers: range) -> ClassFit:
     data.require_mean()
     dof = data.dof[marker : marker + 1]
 
-    def fit(rate: float) -> MixedFit:
+    def fit(rate: float) -> Optimum:
         sums, totals, log_det = data.products(marker, rate)
         found = fit_mixed([sums], [totals], dof, data.n_terms, 1, data.reml)
         return found._replace(deviance=found.deviance + log_det)
 
     rate = best_rate(lambda rate: fit(rate).deviance, summary)
-    restored = _restore_mixed(data, markers, fit(rate))
+    restored = _restore_mixed(data, markers, fit(rate).estimates(1))
     restored.model["rate"] = np.array([rate])
     return restored._replace(n_covariance=3)
 

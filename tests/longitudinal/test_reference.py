@@ -90,5 +90,5 @@ def test_measures_of_the_posterior(case):
         "point_biserial": biserial_correlation(y, proba),
         "biserial": biserial_correlation(y, proba, kind="latent"),
     }
-    expected = case["measures"] | {"brier": case["brier"]}
+    expected = case["measures"] | {"brier": case["brier"], "n_omitted": 0}
     assert found == pytest.approx(expected, abs=1e-11)
