@@ -16,6 +16,9 @@ from .arrays import Floats, Ints
 from .mixed import NEGLIGIBLE
 from .visits import Summary, best_rate, log_rates, minimize_from_grid
 
+# The end of the search for a common correlation, on the logit scale of its range.
+_CS_EDGE = 20.0
+
 
 class KroneckerFit(NamedTuple):
     """-2 log-likelihood, infinite if it has no minimum, and the parameters.
@@ -62,6 +65,14 @@ def fit_whole_visits(
     columns = np.hstack([terms[subject, 0, visit], values[subject, :, visit]]).T.copy()
     first = np.diff(subject, prepend=-1) > 0
     n_markers, n_terms = values.shape[1], terms.shape[3]
+    starts = np.flatnonzero(first)
+    counts = np.diff(starts, append=len(subject))
+    means = np.add.reduceat(columns, starts, axis=1) / counts
+    within = columns - means.repeat(counts, axis=1)
+    scatter = within @ within.T
+    if _least_residual(scatter, n_terms) < NEGLIGIBLE * scatter.trace():
+        # A mix of markers stays put within subjects, so the correlation runs to 1.
+        return KroneckerFit(np.inf, np.empty(0), np.empty(0), 1.0)
 
     if form == "CAR1":
         lags = np.where(first, np.inf, np.diff(times[subject, visit], prepend=0))
@@ -74,11 +85,6 @@ def fit_whole_visits(
             return news / variance @ news.T, np.log(variance).sum()
 
     else:
-        starts = np.flatnonzero(first)
-        counts = np.diff(starts, append=len(subject))
-        means = np.add.reduceat(columns, starts, axis=1) / counts
-        within = columns - means.repeat(counts, axis=1)
-        scatter = within @ within.T
 
         def whiten(rate: float) -> tuple[Floats, float]:
             between = 1 + (counts - 1) * rate
@@ -96,10 +102,19 @@ def fit_whole_visits(
     longest = counts.max()
     best = minimize_from_grid(
         lambda x: fit(_common_correlation(-x, longest)).deviance,
-        np.array([20.0, 8, 4, 2, 0, -2, -4]),
-        -20,
+        np.array([_CS_EDGE, 8, 4, 2, 0, -2, -4]),
+        -_CS_EDGE,
     )
-    return fit(_common_correlation(-best, longest))
+    found = fit(_common_correlation(-best, longest))
+    # At its lowest, the correlation leaves a subject's mean no variance.
+    return found if best < _CS_EDGE - 2 else found._replace(deviance=np.inf)
+
+
+def _least_residual(scatter: Floats, n_terms: int) -> float:
+    """Return the least sum of squares that the first columns leave in any direction."""
+    terms, cross = scatter[:n_terms, :n_terms], scatter[:n_terms, n_terms:]
+    explained = cross.T @ np.linalg.lstsq(terms, cross, rcond=NEGLIGIBLE)[0]
+    return float(np.linalg.eigvalsh(scatter[n_terms:, n_terms:] - explained)[0])
 
 
 def _common_correlation(x: float, n_visits: int) -> float:

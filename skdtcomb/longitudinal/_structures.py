@@ -77,7 +77,8 @@ def _restore_mixed(data: ClassData, markers: range, fit: MixedFit) -> ClassFit:
         marker = markers[int(np.nan_to_num(fit.sigma2).argmin())]
         raise UnsupportedDataError(
             f"{data.name(marker)} leaves no residual variation within subjects, so the "
-            "likelihood has no maximum. It needs more visits, or values that change."
+            "likelihood has no maximum. It needs more visits, or values that change: "
+            "leave out a fixed trait, such as age at entry."
         )
     size = len(fit.D)
     units = data.units(markers, size // len(markers))
@@ -127,7 +128,8 @@ def _kronecker(data: ClassData, form: str) -> ClassFit:
     n_markers = len(data.markers)
     for marker in data.markers:
         data.require_repeats(marker, n_markers)
-    data.require_mean()
+        # This refuses a marker that never changes within subjects, such as age.
+        _random_effects(data, range(marker, marker + 1), 1)
     _require_room(len(data.subjects) * n_markers * len(data.profiles.times))
     times, values = data.rows
     if form == "CAR1":

@@ -13,7 +13,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtcomb.cutoffs import optimal_cutoff
-from skdtcomb.longitudinal import LongitudinalQDA, ProfileModel, simulate_profiles
+from skdtcomb.longitudinal import (
+    LongitudinalQDA,
+    ProfileModel,
+    simulate_profiles,
+    to_profiles,
+)
 from tests.contract import run_check
 from tests.longitudinal import dense
 
@@ -286,3 +291,42 @@ def test_limits_name_the_alternative():
     long[0, 0] = np.nan
     with pytest.raises(ValueError, match=r"limit is 20,000,000.*fewer visits"):
         LongitudinalQDA("KRON_CAR1", times=range(1000)).fit(long, y)
+
+
+def beside_a_trait(n_visits, second, missing=0.0):
+    """Profiles of a marker, and of `second(marker, a constant of each subject)`."""
+    rng = np.random.default_rng(0)
+    subject = np.arange(80).repeat(n_visits)
+    time = np.tile(np.arange(n_visits), 80)
+    marker = rng.normal(size=len(subject)) + rng.normal(size=80)[subject]
+    visits = {
+        "id": subject,
+        "t": time,
+        "a": np.where(rng.random(len(time)) < missing * (time > 0), np.nan, marker),
+        "b": second(marker, rng.integers(40, 80, 80)[subject]),
+        "y": subject % 2,
+    }
+    roles = {"subject": "id", "time": "t", "markers": ["a", "b"], "label": "y"}
+    return to_profiles(pd.DataFrame(visits), **roles)
+
+
+@pytest.mark.parametrize("missing", [0, 0.15])
+@pytest.mark.parametrize("n_visits", [2, 3, 5])
+def test_a_marker_that_is_fixed_within_subjects_is_refused(n_visits, missing):
+    X, y = beside_a_trait(n_visits, lambda _, age: age, missing)
+    with pytest.raises(ValueError, match=r"KRON_CAR1: Marker 'b' .* no residual"):
+        LongitudinalQDA().fit(X, y)
+
+
+@pytest.mark.parametrize("n_visits", [3, 5])
+def test_markers_that_move_in_step_leave_out_the_kronecker_models(n_visits):
+    model = LongitudinalQDA().fit(*beside_a_trait(n_visits, np.add))
+    assert "singular" in model.skipped_["KRON_CAR1"]
+    assert "singular" in model.skipped_["KRON_CS"]
+
+
+def test_subjects_centred_on_their_own_mean_have_no_common_correlation():
+    values = np.random.default_rng(0).normal(size=(60, 4))
+    values -= values.mean(axis=1, keepdims=True)
+    with pytest.raises(ValueError, match="singular"):
+        LongitudinalQDA("KRON_CS", times=range(4)).fit(values, np.arange(60) % 2)
