@@ -70,13 +70,19 @@ class ClassData:
 
     def require_mean(self) -> None:
         """Check that each marker has enough distinct times for the mean."""
+        if (marker := self._first_without_mean) is not None:
+            raise UnsupportedDataError(
+                f"{self.name(marker)} is measured at fewer than {self.n_terms} "
+                "distinct times, which this mean needs. Choose a simpler mean."
+            )
+
+    @cached_property
+    def _first_without_mean(self) -> int | None:
         for marker, (_, totals, _) in enumerate(self.plain_products):
             design = totals[: self.n_terms, : self.n_terms]
             if np.linalg.det(design) <= NEGLIGIBLE * design.diagonal().prod():
-                raise UnsupportedDataError(
-                    f"{self.name(marker)} is measured at fewer than {self.n_terms} "
-                    "distinct times, which this mean needs. Choose a simpler mean."
-                )
+                return marker
+        return None
 
     @cached_property
     def rows(self) -> tuple[Floats, Floats]:
