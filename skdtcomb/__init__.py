@@ -1,22 +1,25 @@
 """Combine diagnostic markers, choose a cut-off and validate the rule."""
 
 from . import cutoffs, exceptions, longitudinal, metrics, model_selection, plot
+from ._public import _new as _new
 from .catalog import available_methods, make_combiner
-from .combiners._auc import (
+from .combiners import (
+    GAMCombiner,
+    LogisticCombiner,
+    MinimaxCombiner,
+    MinMaxCombiner,
+    OperatorCombiner,
+    PenalizedCombiner,
     PepeCaiLangtonCombiner,
     PepeThompsonCombiner,
+    PolynomialCombiner,
+    PyGAMCombiner,
+    ScoringCombiner,
+    SplineCombiner,
+    StepwiseCombiner,
+    SuLiuCombiner,
     TodorSaplacanCombiner,
 )
-from .combiners._discriminant import MinimaxCombiner, SuLiuCombiner
-from .combiners._gam import GAMCombiner
-from .combiners._logistic import LogisticCombiner, ScoringCombiner
-from .combiners._minmax import MinMaxCombiner
-from .combiners._operator import OperatorCombiner
-from .combiners._penalized import PenalizedCombiner
-from .combiners._polynomial import PolynomialCombiner
-from .combiners._pygam import PyGAMCombiner
-from .combiners._spline import SplineCombiner
-from .combiners._stepwise import StepwiseCombiner
 from .model_selection import compare_combiners
 from .preprocessing import MarkerScaler
 from .report import diagnostic_report

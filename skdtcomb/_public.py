@@ -1,16 +1,30 @@
-"""The public import path of a class."""
+"""Pickling under public names, so that saved objects survive a move of files."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from pkgutil import resolve_name
+from typing import Any, TypeVar
 
 _Class = TypeVar("_Class", bound=type)
 
 
 def public(module: str) -> Callable[[_Class], _Class]:
-    """Make a class pickle under `module`, so saved models survive a move of files."""
+    """Make the instances of a class pickle under its name in `module`."""
 
-    def rename(cls: _Class) -> _Class:
-        cls.__module__ = module
+    def decorate(cls: Any) -> Any:
+        def reduce(self: Any, protocol: int) -> Any:
+            if type(self) is not cls:
+                return object.__reduce_ex__(self, protocol)
+            return _new, (f"{module}:{cls.__name__}",), self.__getstate__()
+
+        cls.__reduce_ex__ = reduce
         return cls
 
-    return rename
+    return decorate
+
+
+def _new(path: str) -> Any:
+    """Start to unpickle an instance. Saved files call this as ``skdtcomb._new``."""
+    return object.__new__(resolve_name(path))
+
+
+_new.__module__ = "skdtcomb"

@@ -3,7 +3,9 @@
 import doctest
 import importlib
 import inspect
+import pickle
 import pkgutil
+import re
 
 import pytest
 
@@ -72,8 +74,13 @@ def test_documented_parameters_match_the_signature(item):
 
 
 @each_object
-def test_class_pickles_under_a_public_path(item):
-    if inspect.isclass(item):
-        assert "._" not in item.__module__
-        module = importlib.import_module(item.__module__)
-        assert getattr(module, item.__name__) is item
+def test_source_is_found(item):
+    assert f" {item.__name__}" in inspect.getsource(item)
+
+
+@each_object
+def test_instances_pickle_under_a_public_path(item):
+    if inspect.isclass(item) and not issubclass(item, Exception):
+        saved = pickle.dumps(object.__new__(item))
+        assert not re.search(rb"skdtcomb[a-z_.]*\._", saved)
+        assert type(pickle.loads(saved)) is item

@@ -12,8 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, cross_validate
 from sklearn.tree import DecisionTreeClassifier
 
-from skdtcomb._folds import make_splits
-from skdtcomb._folds.copies import _rank_rows
+from skdtcomb._resampling._copies import _rank_rows
+from skdtcomb._resampling._splits import make_splits
 from skdtcomb.model_selection import PatientKFold
 
 

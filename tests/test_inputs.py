@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skdtcomb import LogisticCombiner
-from skdtcomb._inputs import check_labels, check_vector
+from skdtcomb._validation._labels import check_labels
+from skdtcomb._validation._markers import check_vector
 
 
 def with_cell(X, value):

@@ -4,21 +4,23 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..combiners._auc import (
+from ..combiners import (
+    GAMCombiner,
+    LogisticCombiner,
+    MinimaxCombiner,
+    MinMaxCombiner,
+    OperatorCombiner,
+    PenalizedCombiner,
     PepeCaiLangtonCombiner,
     PepeThompsonCombiner,
+    PolynomialCombiner,
+    PyGAMCombiner,
+    ScoringCombiner,
+    SplineCombiner,
+    StepwiseCombiner,
+    SuLiuCombiner,
     TodorSaplacanCombiner,
 )
-from ..combiners._discriminant import MinimaxCombiner, SuLiuCombiner
-from ..combiners._gam import GAMCombiner
-from ..combiners._logistic import LogisticCombiner, ScoringCombiner
-from ..combiners._minmax import MinMaxCombiner
-from ..combiners._operator import OperatorCombiner
-from ..combiners._penalized import PenalizedCombiner
-from ..combiners._polynomial import PolynomialCombiner
-from ..combiners._pygam import PyGAMCombiner
-from ..combiners._spline import SplineCombiner
-from ..combiners._stepwise import StepwiseCombiner
 
 
 class Method(NamedTuple):

@@ -26,9 +26,7 @@ from sklearn.preprocessing import RobustScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from ..combiners._gam import GAMCombiner
-from ..combiners._logistic import LogisticCombiner
-from ..combiners._penalized import PenalizedCombiner
+from ..combiners import GAMCombiner, LogisticCombiner, PenalizedCombiner
 from ..preprocessing import MarkerScaler
 from ._combiners import Method
 from ._pls import PLSCombiner

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from .._inputs import check_option
+from .._validation import check_option
 from ._combiners import COMBINERS, Method
 
 

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import check_number
-from .._numerics.arrays import Bools, Floats
-from .._numerics.moments import weighted_mean
+from .._numerics import Bools, Floats, weighted_mean
 from .._public import public
-from ..combiners._base import LinearCombiner
+from .._validation import check_number
+from ..combiners import LinearCombiner
 
 
 @public("skdtcomb.catalog")

@@ -12,12 +12,11 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.utils import InputTags, Tags
 from sklearn.utils.metadata_routing import MetadataRouter
 
-from .._folds import Split
-from .._inputs import Labels, check_markers, check_number
-from .._metadata import fit_keywords, take_rows
-from .._numerics.arrays import Bools, Floats
-from .._numerics.counts import count_table
+from .._numerics import Bools, Floats
+from .._numerics.ranks import count_table
 from .._public import public
+from .._resampling import Split, fit_keywords, take_rows
+from .._validation import Labels, check_markers, check_number
 from ..exceptions import ConstantScoreWarning
 from ..threshold import CutoffClassifier
 

@@ -1,1 +1,35 @@
 """Estimators that combine markers into one score with a cut-off."""
+
+from ._auc import PepeCaiLangtonCombiner, PepeThompsonCombiner, TodorSaplacanCombiner
+from ._base import BaseCombiner, LinearCombiner, LinearLogitCombiner
+from ._discriminant import MinimaxCombiner, SuLiuCombiner
+from ._gam import GAMCombiner
+from ._logistic import LogisticCombiner, ScoringCombiner
+from ._minmax import MinMaxCombiner
+from ._operator import OperatorCombiner
+from ._penalized import PenalizedCombiner
+from ._polynomial import PolynomialCombiner
+from ._pygam import PyGAMCombiner
+from ._spline import SplineCombiner
+from ._stepwise import StepwiseCombiner
+
+__all__ = [
+    "BaseCombiner",
+    "GAMCombiner",
+    "LinearCombiner",
+    "LinearLogitCombiner",
+    "LogisticCombiner",
+    "MinMaxCombiner",
+    "MinimaxCombiner",
+    "OperatorCombiner",
+    "PenalizedCombiner",
+    "PepeCaiLangtonCombiner",
+    "PepeThompsonCombiner",
+    "PolynomialCombiner",
+    "PyGAMCombiner",
+    "ScoringCombiner",
+    "SplineCombiner",
+    "StepwiseCombiner",
+    "SuLiuCombiner",
+    "TodorSaplacanCombiner",
+]

@@ -4,13 +4,11 @@ from itertools import combinations
 
 import numpy as np
 
-from .._inputs import check_flag, marker_names
-from .._numerics.arrays import Floats
-from .._numerics.moments import weighted_quantiles
+from .._numerics import Floats, weighted_quantiles
 from .._numerics.splines import Curve, evaluate
-from .._rule import ProbabilityRule
+from .._validation import check_flag, marker_names
+from ..rules import ProbabilityRule, number_text, sum_text
 from ._base import BaseCombiner
-from ._formula import number_text, sum_text
 
 MAX_TERMS = 2000
 _MAX_CELLS = 100_000_000

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._numerics.arrays import Bools, Floats
+from .._numerics import Bools, Floats
 from .._public import public
 from ._base import LinearCombiner
 from ._searched import SearchedCombiner

@@ -5,12 +5,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._inputs import check_aligned, check_markers, check_weights, marker_names
-from .._numerics.arrays import Bools, Floats
-from .._numerics.linear import linear_score
-from .._rule import ProbabilityRule, ScoreRule
+from .._numerics import Bools, Floats, linear_score
+from .._validation import check_aligned, check_markers, check_weights, marker_names
 from ..preprocessing import MarkerScaler
-from ._formula import name_text, number_text, sum_text
+from ..rules import ProbabilityRule, ScoreRule, name_text, number_text, sum_text
 
 # Far beyond any measurement, and products of a few such values stay finite.
 _MAX_SIZE = 1e50
@@ -26,6 +24,7 @@ class BaseCombiner(ScoreRule):
     """
 
     standardize: str | None
+    _weights_are_copies = True
 
     def __init__(
         self,

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import check_number
-from .._numerics.arrays import Bools, Floats
-from .._numerics.discriminant import best_mix, discriminants
+from .._numerics import Bools, Floats
+from .._numerics.search import best_mix, discriminants
 from .._public import public
+from .._validation import check_number
 from ._base import LinearCombiner
 from ._searched import SearchedCombiner
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._numerics.arrays import Bools, Floats
+from .._numerics import Bools, Floats
 from .._numerics.splines import polynomial
 from .._public import public
 from ._additive import AdditiveCombiner, central_values
@@ -69,7 +69,7 @@ class GAMCombiner(AdditiveCombiner):
         self.interaction = interaction
 
     def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
-        from .._numerics.smoothing import Smoother, fit_smoothers  # loads numba
+        from .._numerics.splines import Smoother, fit_smoothers
 
         dfs = per_marker("df", self.df, markers.shape[1], 1, 30, integer=False)
         self._check_size(markers, len(dfs), stored=5 * len(dfs))

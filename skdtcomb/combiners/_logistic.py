@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import check_number
-from .._numerics.arrays import Bools, Floats
-from .._numerics.logistic import fit_logistic
+from .._numerics import Bools, Floats
+from .._numerics.glm import fit_logistic
 from .._public import public
+from .._validation import check_number
 from ._base import LinearCombiner, LinearLogitCombiner
 
 

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
-from .._inputs import check_option
-from .._numerics.arrays import Bools, Floats
-from .._numerics.linear import linear_score
+from .._numerics import Bools, Floats, linear_score
 from .._public import public
-from ._formula import number_text, sum_text
+from .._validation import check_option
+from ..rules import number_text, sum_text
 from ._searched import ObjectiveCombiner
 
 

@@ -5,12 +5,18 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
-from .._inputs import check_number, check_option, marker_names
-from .._numerics.arrays import Bools, Floats
-from .._numerics.counts import count_table
-from .._numerics.moments import unless_equal
-from .._numerics.operators import EPSILON, OPERATORS, TRANSFORMS, operate
+from .._numerics import (
+    EPSILON,
+    OPERATORS,
+    TRANSFORMS,
+    Bools,
+    Floats,
+    operate,
+    unless_equal,
+)
+from .._numerics.ranks import count_table
 from .._public import public
+from .._validation import check_number, check_option, marker_names
 from ._base import BaseCombiner
 
 _POWERED = ("add", "subtract")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import check_number
+from .._validation import check_number
 
 
 def per_marker(

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._inputs import check_flag
-from .._numerics.arrays import Bools, Floats
+from .._numerics import Bools, Floats
 from .._public import public
+from .._validation import check_flag
 from ._base import LinearLogitCombiner
 from ._tuning import Splitter, TunedPenaltyCombiner
 

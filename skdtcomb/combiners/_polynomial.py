@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._numerics.arrays import Bools, Floats
-from .._numerics.logistic import fit_logistic
+from .._numerics import Bools, Floats
+from .._numerics.glm import fit_logistic
 from .._numerics.splines import polynomial
 from .._public import public
 from ._additive import MAX_TERMS, AdditiveCombiner, central_values, power_text

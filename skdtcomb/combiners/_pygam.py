@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import check_number
-from .._numerics.arrays import Bools, Floats
+from .._numerics import Bools, Floats
 from .._numerics.splines import Curve, polynomial, to_curve
 from .._public import public
+from .._validation import check_number
 from ._additive import AdditiveCombiner, central_values
 
 _PENALTIES = np.logspace(3, -3, 11)  # pygam's own grid, the most stable fit first

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import check_number, check_option
-from .._numerics.arrays import Bools, Floats
-from .._numerics.search.objective import Objective, make_objective
-from .._numerics.search.stepwise import Solution, search_weights
+from .._numerics import Bools, Floats
+from .._numerics.search import Objective, Solution, make_objective, search_weights
+from .._validation import check_number, check_option
 from ._base import BaseCombiner
 
 MAX_MARKERS = 300

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import check_option, marker_names
-from .._numerics.arrays import Bools, Floats
-from .._numerics.logistic import fit_logistic
+from .._numerics import Bools, Floats
+from .._numerics.glm import fit_logistic
 from .._numerics.splines import RegressionSpline
 from .._public import public
+from .._validation import check_option, marker_names
 from ._additive import AdditiveCombiner, central_values
 from ._options import per_marker
 

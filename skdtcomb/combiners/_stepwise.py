@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._inputs import check_number, marker_names
-from .._numerics.arrays import Bools, Floats
+from .._numerics import Bools, Floats
 from .._public import public
+from .._validation import check_number, marker_names
 from ._base import LinearCombiner
 from ._searched import ObjectiveCombiner
 

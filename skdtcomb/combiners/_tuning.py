@@ -9,10 +9,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from .._folds import Split, make_splits
-from .._inputs import check_aligned, check_number, check_option, check_vector
-from .._numerics.arrays import Bools, Floats
-from .._numerics.logistic import fit_logistic
+from .._numerics import Bools, Floats
+from .._numerics.glm import fit_logistic
+from .._resampling import Split, make_splits
+from .._validation import check_aligned, check_number, check_option, check_vector
 from ._base import BaseCombiner
 
 Splitter = Callable[[], list[Split]]
@@ -74,7 +74,7 @@ class TunedPenaltyCombiner(BaseCombiner):
         scale: bool,
     ) -> tuple[Floats, Floats, int]:
         """Return slopes and intercepts along `alphas_`, and the place of `alpha_`."""
-        from .._numerics.penalty_path import PenalizedLogistic  # loads numba
+        from .._numerics.penalized import PenalizedLogistic
 
         l1_ratio = float(check_number("l1_ratio", self.l1_ratio, 0, 1))
         rule = check_option("alpha_rule", self.alpha_rule, ["min", "1se"])

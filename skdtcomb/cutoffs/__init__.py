@@ -5,6 +5,9 @@ from ._inconclusive import InconclusiveRange, inconclusive_range
 from ._optimal import CutoffResult, optimal_cutoff
 from ._search import InfeasibleCutoffError
 from ._table import threshold_table
+from ._threshold import depends_on_class as depends_on_class
+from ._threshold import fit_threshold as fit_threshold
+from ._threshold import is_fixed as is_fixed
 
 __all__ = [
     "BootstrapCutoff",

@@ -8,14 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import UndefinedMetricWarning
 
-from .._inputs import check_number, check_option
-from .._numerics.arrays import Floats, Ints
-from .._numerics.counts import Counts
-from .._numerics.resampling import Random, make_rng, stratified_sampler
+from .._numerics import Floats, Ints, Random, make_rng, stratified_sampler
+from .._numerics.ranks import Counts
 from .._public import public
-from ..metrics._intervals import tail_probability
-from ..metrics._result import EXACT, Result
-from ..metrics._sample import SIGNS, check_sample
+from .._validation import check_number, check_option
+from ..metrics import EXACT, SIGNS, Result, check_sample, tail_probability
 from ._candidates import Candidates
 from ._direction import directed_counts
 from ._search import Criterion, InfeasibleCutoffError

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .._numerics.arrays import Floats
-from .._numerics.counts import Counts, weight_at
+from .._numerics import Floats
+from .._numerics.ranks import Counts, weight_at
 
 
 class Candidates:

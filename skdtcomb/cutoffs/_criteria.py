@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._numerics.arrays import Floats
+from .._numerics import Floats
 from ._candidates import Candidates
 
 Steps: TypeAlias = list[Floats | dict[str, float]]

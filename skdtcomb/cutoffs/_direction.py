@@ -3,9 +3,9 @@
 import math
 import warnings
 
-from .._numerics.counts import Counts
+from .._numerics.ranks import Counts
 from ..exceptions import DirectionWarning
-from ..metrics._sample import Sample
+from ..metrics import Sample
 
 # Standard errors below an AUC of 0.5. One useless marker in 160 gets that far.
 _CLEARLY_BELOW = 2.5

@@ -5,10 +5,9 @@ from types import SimpleNamespace
 
 import pandas as pd
 
-from .._inputs import check_number, check_vector
 from .._public import public
-from ..metrics._result import EXACT, Result
-from ..metrics._sample import SIGNS
+from .._validation import check_number, check_vector
+from ..metrics import EXACT, SIGNS, Result
 from ._criteria import DEFINITIONS
 from ._search import follow_steps
 

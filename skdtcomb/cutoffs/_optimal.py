@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._numerics.arrays import Floats
-from .._numerics.counts import Counts
+from .._numerics import Floats
+from .._numerics.ranks import Counts
 from .._public import public
-from ..metrics._result import EXACT, Result
-from ..metrics._sample import SIGNS, check_sample
+from ..metrics import EXACT, SIGNS, Result, check_sample
 from ._candidates import Candidates
 from ._direction import directed_counts
 from ._search import Criterion

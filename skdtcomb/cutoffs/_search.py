@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import check_flag, check_number, check_option
-from .._numerics.arrays import Bools, Floats
-from .._numerics.counts import TOLERANCE, Counts
-from .._public import public
+from .._numerics import Bools, Floats
+from .._numerics.ranks import TOLERANCE, Counts
+from .._validation import check_flag, check_number, check_option
 from ._candidates import Candidates
 from ._criteria import DEFINITIONS, R_NAMES, Steps
 
@@ -28,7 +27,6 @@ _SWITCHES = {
 }
 
 
-@public("skdtcomb.cutoffs")
 class InfeasibleCutoffError(ValueError):
     """No cut-off meets the criterion. The message says what is attainable.
 

@@ -9,11 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, ndtr
 
-from .._inputs import check_number
-from .._numerics.arrays import Floats
-from .._numerics.counts import TOLERANCE, Counts, weight_at
-from .._numerics.monotone import fit_network, network_logit
-from .._numerics.resampling import Random
+from .._numerics import Floats, Random, fit_network, network_logit
+from .._numerics.ranks import TOLERANCE, Counts, weight_at
+from .._validation import check_number
 
 _GRID_POINTS = 500
 _MAX_GRID_POINTS = 1_000_000

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._inputs import check_option
-from .._numerics.resampling import make_rng
-from ..metrics._intervals import Intervals
-from ..metrics._sample import SIGNS, check_sample
+from .._numerics import make_rng
+from .._validation import check_option
+from ..metrics import SIGNS, Intervals, check_sample
 from ._smooth import binormal_curve, make_grid, neural_curve
 
 # Rows whose intervals are computed at once: they stay in the cache, and Ctrl-C works.

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from .._inputs import check_number
-from .._numerics.arrays import Bools, Floats
-from .._numerics.counts import count_table
-from ..metrics._sample import SIGNS
+from .._numerics import Bools, Floats
+from .._numerics.ranks import count_table
+from .._validation import check_number
+from ..metrics import SIGNS
 from ._search import Criterion
 
 

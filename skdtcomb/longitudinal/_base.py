@@ -9,9 +9,9 @@ from scipy.special import expit
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._inputs import Labels, check_aligned, check_vector
-from .._numerics.arrays import Floats
-from .._rule import ProbabilityRule
+from .._numerics import Floats
+from .._validation import Labels, check_aligned, check_vector
+from ..rules import ProbabilityRule
 from ._class_data import require_distinct_times
 from ._distribution import Parameters, log_density
 from ._layout import Profiles, read_profiles

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._numerics.arrays import Floats, Ints
-from .._numerics.mixed import NEGLIGIBLE
-from .._numerics.visits import Summary, cross_products, summarize
+from .._numerics import Floats, Ints
+from .._numerics.mixed import NEGLIGIBLE, Summary, cross_products, summarize
 from ._distribution import Parameters
 from ._layout import Profiles
 

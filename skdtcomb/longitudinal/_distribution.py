@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from .._numerics.arrays import Floats, Ints
-from .._numerics.kalman import Process, add_log_density, gaussian_terms
+from .._numerics import Floats, Ints
+from .._numerics.mixed import Process, add_log_density, gaussian_terms
 from ._layout import Profiles
 
 Parameters: TypeAlias = dict[str, Any]

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from .._inputs import check_markers, check_number, check_vector
-from .._numerics.arrays import Floats, Ints
+from .._numerics import Floats, Ints
+from .._validation import check_markers, check_number, check_vector
 
 TIME_PREFIX = "time:"
 MAX_CELLS = 50_000_000

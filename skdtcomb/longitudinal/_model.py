@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
-from .._inputs import check_number
-from .._numerics.arrays import Floats
-from .._numerics.resampling import make_rng
+from .._numerics import Floats, make_rng
 from .._public import public
+from .._validation import check_number
 from ._base import ProfileClassifier, by_class
 from ._distribution import (
     Parameters,

@@ -4,9 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._inputs import check_option
-from .._numerics.arrays import Floats
+from .._numerics import Floats
 from .._public import public
+from .._validation import check_option
 from ._base import ProfileClassifier
 from ._class_data import ClassData, ClassFit, UnsupportedDataError
 from ._distribution import to_public

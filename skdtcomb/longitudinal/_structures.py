@@ -6,10 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from .._numerics.arrays import Floats
-from .._numerics.kronecker import fit_any_visits, fit_whole_visits, regress
-from .._numerics.mixed import NEGLIGIBLE, MixedFit, Optimum, fit_mixed
-from .._numerics.visits import best_rate
+from .._numerics import Floats
+from .._numerics.mixed import (
+    NEGLIGIBLE,
+    MixedFit,
+    Optimum,
+    best_rate,
+    fit_any_visits,
+    fit_mixed,
+    fit_whole_visits,
+    regress,
+)
 from ._class_data import (
     ClassData,
     ClassFit,

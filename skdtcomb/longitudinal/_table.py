@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._inputs import check_number, check_option, check_vector
-from .._numerics.arrays import Floats, Ints
+from .._numerics import Floats, Ints
+from .._validation import check_number, check_option, check_vector
 from ._layout import TIME_PREFIX, Profiles, check_size
 
 _HOURS = {"hours": 1, "days": 24, "weeks": 168, "months": 730.5, "years": 8766}

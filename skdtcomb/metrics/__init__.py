@@ -1,6 +1,7 @@
 """Measures of a score or a test against the true labels."""
 
 from ._accuracy import accuracy_table, youden_score
+from ._accuracy import all_measures as all_measures
 from ._benefit import net_benefit
 from ._brier import (
     BrierDecomposition,
@@ -9,7 +10,17 @@ from ._brier import (
     probability_scorer,
 )
 from ._delong import AUCComparison, AUCResult, delong_auc, delong_test
+from ._delong import confidence_limits as confidence_limits
+from ._delong import tail_pvalue as tail_pvalue
+from ._intervals import Intervals as Intervals
+from ._intervals import check_prevalence as check_prevalence
+from ._intervals import tail_probability as tail_probability
 from ._partial import PartialAUC, partial_auc
+from ._result import EXACT as EXACT
+from ._result import Result as Result
+from ._sample import SIGNS as SIGNS
+from ._sample import Sample as Sample
+from ._sample import check_sample as check_sample
 from ._scorers import (
     partial_auc_scorer,
     sensitivity_at_specificity_scorer,

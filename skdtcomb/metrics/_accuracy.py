@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._inputs import check_labels, check_number, check_option
-from .._numerics.arrays import Bools, Floats
+from .._numerics import Bools, Floats
+from .._validation import check_labels, check_number, check_option
 from ._intervals import Intervals
 from ._sample import SIGNS, Sample, check_sample
 

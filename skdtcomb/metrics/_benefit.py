@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._inputs import check_vector
+from .._validation import check_vector
 from ._intervals import check_prevalence
 from ._sample import check_sample
 

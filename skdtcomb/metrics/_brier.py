@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.metrics import make_scorer
 
-from .._inputs import check_labels, check_number, check_option
-from .._numerics.arrays import Bools, Floats
+from .._numerics import Bools, Floats
 from .._public import public
+from .._validation import check_labels, check_number, check_option
 from ._result import Result
 from ._sample import Sample, check_sample
 

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri, stdtr, stdtrit
 from sklearn.exceptions import UndefinedMetricWarning
 
-from .._inputs import check_option
-from .._numerics.arrays import Floats
-from .._numerics.placements import paired_variance_parts, variance_parts
+from .._numerics import Floats
+from .._numerics.ranks import paired_variance_parts, variance_parts
 from .._public import public
+from .._validation import check_option
 from ._intervals import tail_probability
 from ._result import Result
 from ._sample import SIGNS, Sample, check_sample

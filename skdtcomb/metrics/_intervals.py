@@ -6,8 +6,8 @@ A measure is an array whose first axis holds the estimate and its two limits.
 import numpy as np
 from scipy.special import betaincinv, ndtri
 
-from .._inputs import check_number, check_option
-from .._numerics.arrays import Floats
+from .._numerics import Floats
+from .._validation import check_number, check_option
 
 
 def tail_probability(confidence_level: float) -> float:

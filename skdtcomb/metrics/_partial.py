@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import check_number, check_option
-from .._numerics.counts import TOLERANCE, Counts
+from .._numerics.ranks import TOLERANCE, Counts
 from .._public import public
+from .._validation import check_number, check_option
 from ._result import Result
 from ._sample import check_sample
 

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._inputs import (
+from .._numerics import Bools, Floats
+from .._numerics.ranks import Counts, count_table
+from .._validation import (
     Labels,
     check_aligned,
     check_labels,
@@ -14,8 +16,6 @@ from .._inputs import (
     check_vector,
     check_weights,
 )
-from .._numerics.arrays import Bools, Floats
-from .._numerics.counts import Counts, count_table
 
 SIGNS = {"higher": 1, "lower": -1}
 

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from sklearn.metrics import make_scorer
 
-from .._inputs import check_number, stated_pos_label
-from .._numerics.counts import TOLERANCE, Counts
+from .._numerics.ranks import TOLERANCE, Counts
+from .._validation import check_number, stated_pos_label
 from ._accuracy import youden_score
 from ._partial import check_range, partial_area, standardized_area
 from ._sample import check_sample

@@ -1,9 +1,10 @@
 """Resampling that says how a rule will do on new patients."""
 
-from .._folds import PatientKFold
+from .._resampling import PatientKFold
 from ._bootstrap import Bootstrap
 from ._bootstrap_roc import BootstrapROCResult, bootstrap_roc
 from ._compare import ComparisonResult, compare_combiners
+from ._panel import unused_name as unused_name
 
 __all__ = [
     "Bootstrap",

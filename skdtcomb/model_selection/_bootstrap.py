@@ -6,13 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._folds import Split
-from .._folds.copies import class_counts
-from .._folds.kfold import GroupAwareSplitter, class_codes, fewest_patients, group_codes
-from .._inputs import check_number
-from .._numerics.arrays import Bools, Ints
-from .._numerics.resampling import make_rng, stratified_sampler
+from .._numerics import Bools, Ints, make_rng, stratified_sampler
 from .._public import public
+from .._resampling import (
+    GroupAwareSplitter,
+    Split,
+    class_codes,
+    class_counts,
+    fewest_patients,
+    group_codes,
+)
+from .._validation import check_number
 
 _MOST_ATTEMPTS = 1000
 

@@ -9,17 +9,26 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import FitFailedWarning
 
-from .._folds.copies import guess_patients
-from .._inputs import check_option, check_vector
-from .._numerics.arrays import Floats, Ints
+from .._evaluation import auc, call_rates, keep_model, marker_names, predict_rows
+from .._numerics import Floats, Ints
 from .._public import public
+from .._resampling import (
+    Cohort,
+    Job,
+    Outcome,
+    check_classifier,
+    check_cohort,
+    draw_seed,
+    guess_patients,
+    prepare,
+    run_job,
+    run_jobs,
+    warn_once,
+)
+from .._validation import check_option, check_vector
+from ..rules import used_markers
 from . import _curves
 from ._bootstrap import Bootstrap
-from ._cohort import Cohort, check_cohort
-from ._loop import Job, Outcome, run_job, run_jobs, warn_once
-from ._refit import check_classifier, draw_seed, prepare
-from ._scoring import auc, call_rates, keep_model, marker_names, predict_rows
-from ._support import used_markers
 
 _QUANTILES = {
     "empirical": (_curves.empirical_errors, _curves.empirical_cutoffs),

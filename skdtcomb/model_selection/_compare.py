@@ -6,20 +6,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._inputs import check_number
+from .._evaluation import (
+    Evidence,
+    Trial,
+    Weigher,
+    choose,
+    marker_names,
+    marker_table,
+    replay_choice,
+    strongest_markers,
+    try_marker,
+    try_methods,
+)
 from .._public import public
-from ..cutoffs._threshold import depends_on_class, is_fixed
+from .._resampling import (
+    check_cohort,
+    check_repeats,
+    draw_seed,
+    held_out_splits,
+    plan_nested,
+    prepare,
+    warn_once,
+)
+from .._validation import check_number
+from ..cutoffs import depends_on_class, is_fixed
 from ..exceptions import ConstantScoreWarning
-from ..metrics._intervals import tail_probability
+from ..metrics import tail_probability
+from ..rules import criterion_text, own_criterion
 from . import _panel
-from ._cohort import check_cohort
-from ._evidence import Evidence, Weigher
-from ._loop import warn_once
-from ._refit import draw_seed, prepare
-from ._scoring import marker_names, marker_table
-from ._splits import check_repeats, held_out_splits, plan_nested
-from ._support import criterion_text, own_criterion
-from ._trial import Trial, choose, replay_choice, try_marker, try_methods
 
 _COLUMNS = [
     *("kind", "auc", "auc_low", "auc_high", "sensitivity", "specificity", "youden"),
@@ -204,7 +218,7 @@ def compare_combiners(
         listed = "".join(f"\n{name}: {why}" for why, name in reasons.items())
         raise ValueError(f"No method could run on these data.{listed}")
     single, positive = marker_table(cohort.X, built.values()), cohort.positive
-    for column, name in _panel.strongest_markers(single, positive, max_markers).items():
+    for column, name in strongest_markers(single, positive, max_markers).items():
         trial = try_marker(single, column, name, positive, plan, cutoff, cutoff_params)
         entries[_panel.unused_name(name, entries)] = trial
 

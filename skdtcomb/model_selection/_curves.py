@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from .._numerics.arrays import Bools, Floats, Ints
+from .._numerics import Bools, Floats, Ints
 
 _IN_BAG_SHARE = 0.632  # of distinct rows; the literature rounds 1 - 1/e so
 

@@ -1,26 +1,19 @@
 """Which methods and markers a comparison holds, and which of them are simpler."""
 
-import warnings
 from collections.abc import Container, Mapping
 from typing import Any
 
 import numpy as np
 
-from .._inputs import check_option
-from .._numerics.arrays import Bools, Floats
-from .._rule import ProbabilityRule
+from .._evaluation import marker_names
+from .._resampling import Cohort, check_classifier, describe
+from .._validation import check_option
 from ..catalog import available_methods, make_combiner
-from ..combiners._base import BaseCombiner, LinearLogitCombiner
-from ..longitudinal import LongitudinalQDA
-from ..longitudinal._layout import is_profile_frame, last_values
-from ..longitudinal._structures import STRUCTURES
-from ._cohort import Cohort
-from ._loop import describe
-from ._refit import check_classifier
-from ._scoring import auc, marker_names, marker_values
+from ..combiners import BaseCombiner, LinearLogitCombiner
+from ..longitudinal import STRUCTURES, LongitudinalQDA, is_profile_frame, last_values
+from ..rules import ProbabilityRule
 
 _FEW_MARKERS = 10
-_FEWEST_IDS = 20
 _MOST_SEARCHED_VALUES = 10_000
 
 
@@ -96,41 +89,6 @@ def default_panel(cohort: Cohort, **rule: Any) -> dict[str, Any]:
         "quadratic": curved,  # as the true logit is under unequal covariances
     }
     return {name: _build(name, n_markers, **rule) for name in suits if suits[name]}
-
-
-def rank_markers(table: Any, positive: Bools) -> tuple[list[int], dict[int, str]]:
-    """Order the columns by apparent AUC, and say why some others are no markers."""
-    strength, unusable = {}, {}
-    for column, name in enumerate(marker_names(table)):
-        try:
-            values = marker_values(table, column, name)
-        except (TypeError, ValueError):
-            unusable[column] = "Some values are missing, or are not numbers."
-            continue
-        if values.min() == values.max():
-            unusable[column] = "All values are the same."
-            continue
-        strength[column] = abs(auc(values, positive) - 0.5)
-        if _counts_rows(values):
-            warnings.warn(
-                f"Column {name!r} holds consecutive whole numbers, like a row number "
-                "or an id. If it is one, drop it: in a table that was sorted by "
-                "outcome, it predicts perfectly.",
-                stacklevel=4,
-            )
-    return sorted(strength, key=lambda column: -strength[column]), unusable
-
-
-def _counts_rows(values: Floats) -> bool:
-    if len(values) < _FEWEST_IDS or np.ptp(values) != len(values) - 1:
-        return False
-    return bool((np.diff(np.sort(values)) == 1).all())
-
-
-def strongest_markers(table: Any, positive: Bools, limit: int | None) -> dict[int, str]:
-    """Map columns to names, keeping the `limit` with the best apparent AUC."""
-    names, (ranked, unusable) = marker_names(table), rank_markers(table, positive)
-    return {column: names[column] for column in sorted([*ranked, *unusable][:limit])}
 
 
 def complexity(model: Any, n_markers: int) -> float:

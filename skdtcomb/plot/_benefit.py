@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import pandas as pd
 
+from .._evaluation import COMBINATION, check_fitted, read_model
 from .._public import public
 from ..metrics import net_benefit
 from . import _style
-from ._reading import COMBINATION, check_fitted, read_model
 
 
 @public("skdtcomb.plot")

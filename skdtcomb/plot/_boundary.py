@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._inputs import check_vector
-from .._numerics.arrays import Floats
+from .._evaluation import check_fitted, class_labels, read_model
+from .._numerics import Floats
 from .._public import public
-from ..metrics._sample import SIGNS
-from ..model_selection._cohort import Cohort
+from .._resampling import Cohort
+from .._validation import check_vector
+from ..metrics import SIGNS
 from . import _style
-from ._reading import check_fitted, class_labels, read_model
 
 _GRID = 200
 

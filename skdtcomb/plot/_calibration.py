@@ -6,13 +6,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._inputs import check_number
-from .._numerics.arrays import Bools, Floats
+from .._evaluation import check_fitted, read_model
+from .._numerics import Bools, Floats
 from .._public import public
-from ..metrics._intervals import Intervals
-from ..metrics._sample import check_sample
+from .._validation import check_number
+from ..metrics import Intervals, check_sample
 from . import _style
-from ._reading import check_fitted, read_model
 
 _FEWEST_ROWS = 20
 

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._inputs import check_number
 from .._public import public
+from .._validation import check_number
 from ..model_selection import ComparisonResult, compare_combiners
 from . import _style
 

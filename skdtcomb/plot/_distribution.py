@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._inputs import check_number
-from .._numerics.arrays import Floats
+from .._evaluation import check_fitted, read_model
+from .._numerics import Floats
 from .._public import public
-from ..metrics._sample import check_sample
+from .._validation import check_number
+from ..metrics import check_sample
 from . import _style
-from ._reading import check_fitted, read_model
 
 _BINS = 512
 

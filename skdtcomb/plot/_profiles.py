@@ -6,13 +6,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from .._evaluation import check_fitted, class_labels
 from .._public import public
-from ..longitudinal._base import ProfileClassifier
-from ..longitudinal._distribution import mean_curves
-from ..model_selection._cohort import Cohort
-from ..model_selection._support import unwrap
+from .._resampling import Cohort
+from ..longitudinal import ProfileClassifier, mean_curves
+from ..rules import unwrap
 from . import _style
-from ._reading import check_fitted, class_labels
 
 _MOST_PROFILES = 60
 

@@ -6,18 +6,25 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._inputs import check_number, check_option
-from .._numerics.arrays import Bools
+from .._evaluation import (
+    COMBINATION,
+    Prediction,
+    best_markers,
+    call_rates,
+    check_fitted,
+    fit_marker,
+    marker_table,
+    read_model,
+    roc_band,
+    roc_points,
+)
+from .._numerics import Bools
 from .._public import public
-from ..metrics import delong_auc
-from ..metrics._sample import SIGNS, check_sample
-from ..model_selection._panel import unused_name
-from ..model_selection._scoring import Prediction, call_rates, fit_marker, marker_table
-from ..model_selection._support import unwrap
+from .._validation import check_number, check_option
+from ..metrics import SIGNS, check_sample, delong_auc
+from ..model_selection import unused_name
+from ..rules import unwrap
 from . import _style
-from ._curves import roc_band, roc_points
-from ._markers import best_markers
-from ._reading import COMBINATION, check_fitted, read_model
 
 AXES = "1 \N{MINUS SIGN} specificity", "Sensitivity"
 

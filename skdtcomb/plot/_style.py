@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._numerics.arrays import Floats, Ints
+from .._numerics import Floats, Ints
 
 # Okabe and Ito's colours. Dashes and symbols repeat the message for print in grey.
 BLUE, VERMILION, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"

@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._inputs import check_number, check_option
+from .._evaluation import check_fitted, read_model
 from .._public import public
+from .._validation import check_number, check_option
 from ..cutoffs import InconclusiveRange, inconclusive_range, threshold_table
 from . import _style
-from ._reading import check_fitted, read_model
 
 _COLORS = {"sensitivity": _style.VERMILION, "specificity": _style.BLUE}
 

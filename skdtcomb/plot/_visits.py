@@ -9,14 +9,18 @@ from scipy.special import stdtrit
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 
-from .._folds import make_splits
-from .._inputs import check_option
-from .._numerics.arrays import Floats
+from .._numerics import Floats
 from .._public import public
-from ..longitudinal._class_data import UnsupportedDataError
-from ..metrics import brier_decomposition, delong_auc, probability_scorer
-from ..metrics._intervals import tail_probability
-from ..metrics._sample import check_sample
+from .._resampling import make_splits
+from .._validation import check_option
+from ..longitudinal import UnsupportedDataError
+from ..metrics import (
+    brier_decomposition,
+    check_sample,
+    delong_auc,
+    probability_scorer,
+    tail_probability,
+)
 from . import _style
 from ._profiles import open_profile_model, require_profile_model
 

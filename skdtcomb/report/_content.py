@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..combiners._formula import number_text
-from ..metrics._sample import SIGNS
-from ..model_selection._support import unwrap
-from ..plot._reading import COMBINATION, class_labels
-from ._assessment import APPARENT, HELD_OUT
+from .._evaluation import APPARENT, COMBINATION, HELD_OUT, class_labels
+from ..metrics import SIGNS
+from ..rules import number_text, unwrap
 from ._study import Study
 
 _SAMPLES = {HELD_OUT: "Held out", APPARENT: "Apparent"}

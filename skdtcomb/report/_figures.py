@@ -8,21 +8,26 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from .._evaluation import (
+    COMBINATION,
+    HELD_OUT,
+    Assessment,
+    call_rates,
+    class_labels,
+    marker_names,
+)
 from ..metrics import net_benefit
-from ..model_selection._scoring import call_rates, marker_names
 from ..plot import (
     BoundaryDisplay,
     CalibrationCurveDisplay,
     DecisionCurveDisplay,
+    Display,
     ROCDisplay,
     ScoreDistributionDisplay,
     TradeOffDisplay,
+    calibration_table,
+    trade_off,
 )
-from ..plot._calibration import calibration_table
-from ..plot._reading import COMBINATION, class_labels
-from ..plot._style import Display
-from ..plot._tradeoff import trade_off
-from ._assessment import HELD_OUT, Assessment
 from ._study import Study
 
 _MOST_CURVES = 6

@@ -7,14 +7,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from .._numerics.arrays import Floats
-from ..cutoffs._threshold import fit_threshold
-from ..model_selection._cohort import Cohort
-from ..model_selection._scoring import marker_names, marker_table, marker_values
-from ..model_selection._support import own_criterion, unwrap
-from ..plot._markers import Marker
-from ..plot._reading import Reading, read_model
-from ._assessment import APPARENT, HELD_OUT
+from .._evaluation import (
+    APPARENT,
+    HELD_OUT,
+    Marker,
+    Reading,
+    marker_names,
+    marker_table,
+    marker_values,
+    read_model,
+)
+from .._numerics import Floats
+from .._resampling import Cohort
+from ..cutoffs import fit_threshold
+from ..rules import own_criterion, unwrap
 from ._study import Settings, Study
 
 _BEYOND_CHANCE = 1e-4

@@ -10,7 +10,7 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from ..plot._style import require
+from ..plot import require
 from . import _figures
 from ._content import Table, sections, summary
 from ._study import Study

@@ -10,16 +10,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._inputs import check_number, check_option
+from .._evaluation import check_fitted, marker_names
 from .._public import public
-from ..metrics._intervals import check_prevalence, tail_probability
-from ..model_selection._cohort import check_cohort
-from ..model_selection._loop import warn_once
-from ..model_selection._refit import check_classifier, draw_seed, prepare
-from ..model_selection._scoring import marker_names
-from ..model_selection._splits import check_repeats, held_out_splits
-from ..model_selection._support import written_rule
-from ..plot._reading import check_fitted
+from .._resampling import (
+    check_classifier,
+    check_cohort,
+    check_repeats,
+    draw_seed,
+    held_out_splits,
+    prepare,
+    warn_once,
+)
+from .._validation import check_number, check_option
+from ..metrics import check_prevalence, tail_probability
+from ..rules import written_rule
 from . import _figures, _render, _tables
 from ._prefit import evaluate
 from ._study import Settings, Study, cross_validate

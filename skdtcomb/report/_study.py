@@ -6,24 +6,29 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from .._folds import Split
-from .._numerics.arrays import Floats, Ints
-from .._numerics.rescale import match_scale
-from ..metrics._sample import SIGNS
-from ..model_selection._cohort import Cohort
-from ..model_selection._evidence import Weigher
-from ..model_selection._loop import Job, Outcome, run_job, run_jobs
-from ..model_selection._panel import unused_name
-from ..model_selection._scoring import (
+from .._evaluation import (
+    APPARENT,
+    COMBINATION,
+    HELD_OUT,
+    Assessment,
+    Marker,
     MarkerRule,
+    Reading,
+    Rows,
+    Weigher,
+    assess,
+    best_markers,
     fit_marker,
     marker_names,
     marker_table,
+    read_model,
 )
-from ..model_selection._support import own_criterion, unwrap
-from ..plot._markers import Marker, best_markers
-from ..plot._reading import COMBINATION, Reading, read_model
-from ._assessment import APPARENT, HELD_OUT, Assessment, Rows, assess
+from .._numerics import Floats, Ints
+from .._numerics.ranks import match_scale
+from .._resampling import Cohort, Job, Outcome, Split, run_job, run_jobs
+from ..metrics import SIGNS
+from ..model_selection import unused_name
+from ..rules import own_criterion, unwrap
 
 
 class Settings(NamedTuple):

@@ -8,20 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._numerics.logistic import fit_logistic
-from ..metrics import brier_decomposition
-from ..metrics._accuracy import all_measures
-from ..metrics._intervals import Intervals
-from ..metrics._sample import SIGNS
-from ..model_selection._support import criterion_text, own_criterion
-from ..plot._reading import COMBINATION, class_labels
-from ._assessment import (
+from .._evaluation import (
+    COMBINATION,
     HELD_OUT,
     INFERENCE,
     Assessment,
     auc_inference,
+    class_labels,
     paired_inference,
 )
+from .._numerics.glm import fit_logistic
+from ..metrics import SIGNS, Intervals, all_measures, brier_decomposition
+from ..rules import criterion_text, own_criterion
 from ._study import Study, finite_logit
 
 _MOST_PAIRED_MARKERS = 10

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from skdtcomb._numerics.counts import count_table
+from skdtcomb._numerics.ranks.counts import count_table
 from tests.samples import binormal
 
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
-from skdtcomb._numerics.logistic import fit_logistic
+from skdtcomb._numerics.glm.logistic import fit_logistic
 
 
 def simulate(n_rows, n_markers):

@@ -187,7 +187,7 @@ def test_an_empty_lasso_is_a_fit_with_a_warning(cancer):
 
 
 def test_running_out_of_steps_warns(monkeypatch):
-    monkeypatch.setattr("skdtcomb._numerics.penalty_path._TOLERANCE", np.nan)
+    monkeypatch.setattr("skdtcomb._numerics.penalized.penalty_path._TOLERANCE", np.nan)
     with pytest.warns(ConvergenceWarning):
         PenalizedCombiner(alpha=0.1).fit(*simulate(50, 3))
 

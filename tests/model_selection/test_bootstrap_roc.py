@@ -27,10 +27,10 @@ from skdtcomb import (
     PenalizedCombiner,
     make_combiner,
 )
+from skdtcomb._resampling._cohort import check_cohort
+from skdtcomb._resampling._refit import fit_on
 from skdtcomb.exceptions import ConstantScoreWarning
 from skdtcomb.model_selection import Bootstrap, PatientKFold, _curves, bootstrap_roc
-from skdtcomb.model_selection._cohort import check_cohort
-from skdtcomb.model_selection._refit import fit_on
 from tests.model_selection.data import simulate
 from tests.reference import FOLDER, needs_reference, read_reference
 

@@ -22,14 +22,14 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks import honesty
 from skdtcomb import LogisticCombiner, PenalizedCombiner, compare_combiners
+from skdtcomb._evaluation._evidence import Fold, Weigher, placements
+from skdtcomb._resampling._cohort import check_cohort
+from skdtcomb._resampling._nested import held_out_splits, plan_nested
 from skdtcomb.exceptions import ConstantScoreWarning
 from skdtcomb.longitudinal import LongitudinalQDA, ProfileModel, simulate_profiles
 from skdtcomb.metrics import delong_auc, delong_test
 from skdtcomb.model_selection import Bootstrap, PatientKFold, bootstrap_roc
-from skdtcomb.model_selection._cohort import check_cohort
-from skdtcomb.model_selection._evidence import Fold, Weigher, placements
 from skdtcomb.model_selection._panel import default_panel
-from skdtcomb.model_selection._splits import held_out_splits, plan_nested
 from tests.model_selection.data import simulate
 
 

@@ -25,6 +25,8 @@ from skdtcomb import (
     YoudenThresholdClassifier,
     compare_combiners,
 )
+from skdtcomb._evaluation._curves import average_curves, roc_band, roc_points
+from skdtcomb._evaluation._reading import check_fitted, read_model
 from skdtcomb.plot import (
     BootstrapROCDisplay,
     BoundaryDisplay,
@@ -35,8 +37,6 @@ from skdtcomb.plot import (
     ScoreDistributionDisplay,
     TradeOffDisplay,
 )
-from skdtcomb.plot._curves import average_curves, roc_band, roc_points
-from skdtcomb.plot._reading import check_fitted, read_model
 from skdtcomb.plot._style import thin
 from tests.figures import AWKWARD, assert_legible, labels
 from tests.samples import binormal, tied_samples

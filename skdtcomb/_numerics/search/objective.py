@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats
-from ..counts import TOLERANCE, Counts, count_table
+from ..ranks.counts import TOLERANCE, Counts, count_table
 from .auc import search_auc
 from .operating import Goal, search_operating_point
 from .plane import Optimum, Plane

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..counts import count_table
+from ..glm.logistic import fit_logistic
 from ..linear import linear_score
-from ..logistic import fit_logistic
 from ..moments import one_observation, unless_equal, weighted_quantiles
+from ..ranks.counts import count_table
 from .objective import Objective
 from .plane import TIE, Feature, make_plane
 

@@ -1,0 +1,5 @@
+"""Logistic regression."""
+
+from .logistic import fit_logistic
+
+__all__ = ["fit_logistic"]

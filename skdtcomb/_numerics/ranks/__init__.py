@@ -1,0 +1,22 @@
+"""Counts at every cut-off, and what follows from ranks."""
+
+from .counts import TOLERANCE, Counts, count_table, weight_at
+from .placements import (
+    cutoff_places,
+    paired_variance_parts,
+    twice_above,
+    variance_parts,
+)
+from .rescale import match_scale
+
+__all__ = [
+    "TOLERANCE",
+    "Counts",
+    "count_table",
+    "cutoff_places",
+    "match_scale",
+    "paired_variance_parts",
+    "twice_above",
+    "variance_parts",
+    "weight_at",
+]

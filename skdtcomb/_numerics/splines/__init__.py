@@ -1,0 +1,14 @@
+"""Spline bases and smoothing splines."""
+
+from .bases import Curve, RegressionSpline, evaluate, polynomial, to_curve
+from .smoothing import Smoother, fit_smoothers
+
+__all__ = [
+    "Curve",
+    "RegressionSpline",
+    "Smoother",
+    "evaluate",
+    "fit_smoothers",
+    "polynomial",
+    "to_curve",
+]

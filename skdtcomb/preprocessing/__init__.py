@@ -1,0 +1,5 @@
+"""Transformers of markers."""
+
+from ._scaler import MarkerScaler
+
+__all__ = ["MarkerScaler"]

@@ -1,0 +1,122 @@
+"""Looking inside a fitted estimator: its steps, its rule and the markers it uses."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin
+from sklearn.frozen import FrozenEstimator
+
+from .._numerics import Ints
+from .._validation import marker_names
+from ..cutoffs import is_fixed
+from ._classifier import ScoreRule
+
+
+def unwrap(model: Any) -> tuple[list[Any], Any]:
+    """Return the transformers and the classifier inside pipelines and searches."""
+    if isinstance(model, FrozenEstimator):
+        return unwrap(model.estimator)
+    if hasattr(model, "best_estimator_"):
+        return unwrap(model.best_estimator_)
+    if not hasattr(model, "steps"):
+        return [], model
+    *steps, last = (step for _, step in model.steps)
+    inner, core = unwrap(last)
+    # Samplers and "passthrough" do nothing to new rows.
+    return [step for step in steps if hasattr(step, "transform")] + inner, core
+
+
+def own_criterion(model: Any) -> tuple[Any, Any] | None:
+    """Return the criterion that chose a model's cut-off, with its parameters."""
+    core = unwrap(model)[1]
+    if isinstance(core, ScoreRule) and not is_fixed(core._cutoff_rule()[0]):
+        return core._cutoff_rule()
+    return None
+
+
+def criterion_text(rule: tuple[Any, Any] | None) -> str:
+    """Name a criterion with its parameters."""
+    if rule is None:
+        return "the estimator's"
+    criterion, params = rule
+    settings = ", ".join(f"{key}={value}" for key, value in (params or {}).items())
+    name = getattr(criterion, "__name__", str(criterion))
+    return f"{name} ({settings})" if settings else name
+
+
+def written_rule(model: Any) -> str | None:
+    """Return a combiner's formula, with its terms named for what a pipeline passes."""
+    steps, core = unwrap(model)
+    if not hasattr(core, "formula"):
+        return None
+    if steps:
+        own = getattr(core, "feature_names_in_", range(core.n_features_in_))
+        names = _traced_names(steps) or [f"transformed_{name}" for name in own]
+        core = copy.copy(core)
+        core.feature_names_in_ = np.array(names, dtype=object)
+    return str(core.formula())
+
+
+def _traced_names(steps: list[Any]) -> list[str]:
+    """Name the last step's output, as "log(x)". Untraceable columns give no names."""
+    if not hasattr(steps[0], "n_features_in_"):
+        return []
+    names = marker_names(steps[0])
+    for step in steps:
+        sources = _passed_on(step, np.arange(len(names)))
+        if sources is None or len(set(sources)) < len(sources):
+            return []
+        names = [names[source] for source in sources]
+        # Selectors and imputers leave a measured value as it is.
+        if not (hasattr(step, "get_support") or hasattr(step, "add_indicator")):
+            function = getattr(step, "func", None)
+            applied = function if isinstance(function, np.ufunc) else type(step)
+            names = [f"{applied.__name__}({name})" for name in names]
+    return names
+
+
+def used_markers(model: Any, columns: Ints) -> Ints | None:
+    """Return those of `columns` that reach the score, or None if untraceable."""
+    if hasattr(model, "steps"):
+        for _, step in model.steps[:-1]:
+            if (passed := _passed_on(step, columns)) is None:
+                return None
+            columns = passed
+        return used_markers(model.steps[-1][1], columns)
+    if hasattr(model, "get_support"):
+        support = model.get_support()
+        return columns[support] if len(support) == len(columns) else None
+    if hasattr(model, "best_estimator_"):
+        return used_markers(model.best_estimator_, columns)
+    if hasattr(getattr(model, "estimator_", None), "classes_"):
+        return used_markers(model.estimator_, columns)
+    if isinstance(model, ScoreRule) and not hasattr(model, "coef_"):
+        return columns  # any coefficients are those of derived features
+    if np.size(getattr(model, "coef_", [])) == len(columns):
+        return columns[np.ravel(model.coef_) != 0]
+    return columns
+
+
+def _passed_on(step: Any, columns: Ints) -> Ints | None:
+    """Return the marker behind each column that a pipeline step puts out."""
+    if (
+        not hasattr(step, "transform")  # "passthrough", or a sampler
+        or isinstance(step, OneToOneFeatureMixin)
+        or isinstance(getattr(step, "func", None), np.ufunc)
+    ):
+        return columns
+    if hasattr(step, "get_support"):
+        return columns[step.get_support()]
+    names = getattr(step, "feature_names_in_", [f"x{j}" for j in range(len(columns))])
+    source = dict(zip(names, columns, strict=True))
+    try:
+        # A ColumnTransformer puts the name of its branch in front.
+        return np.array(
+            [
+                source[name if name in source else name.partition("__")[2]]
+                for name in step.get_feature_names_out()
+            ]
+        )
+    except (AttributeError, KeyError):
+        return None
