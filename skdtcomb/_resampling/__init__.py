@@ -2,6 +2,7 @@
 
 from ._cohort import Cohort, check_cohort, parameters_named
 from ._copies import class_counts, guess_patients
+from ._digest import table_digest
 from ._kfold import (
     GroupAwareSplitter,
     PatientKFold,
@@ -43,6 +44,7 @@ __all__ = [
     "prepare",
     "run_job",
     "run_jobs",
+    "table_digest",
     "take_rows",
     "warn_once",
 ]
