@@ -6,6 +6,7 @@ from .moments import sample_sd, unless_equal, weighted_mean, weighted_quantiles
 from .monotone import fit_network, network_logit
 from .operators import EPSILON, OPERATORS, TRANSFORMS, operate
 from .resampling import Random, make_rng, stratified_sampler
+from .rounding import as_typed, lowest_equal, midpoint, starts_new_value
 
 __all__ = [
     "EPSILON",
@@ -15,12 +16,16 @@ __all__ = [
     "Floats",
     "Ints",
     "Random",
+    "as_typed",
     "fit_network",
     "linear_score",
+    "lowest_equal",
     "make_rng",
+    "midpoint",
     "network_logit",
     "operate",
     "sample_sd",
+    "starts_new_value",
     "stratified_sampler",
     "unless_equal",
     "weighted_mean",

@@ -1,0 +1,62 @@
+"""When two floats are one value to the person who typed or computed them.
+
+2.2 - 1.9 and 2.5 - 2.2 are both 0.3, although their floats differ.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .arrays import Bools, Floats
+
+# Values that agree to 12 significant digits differ by rounding error only.
+_RELATIVE_ERROR = 1e-12
+# A number with more digits than this was computed, and has no decimal to stand for.
+_TYPED_DIGITS = 10
+
+
+def lowest_equal(cutoff: Any) -> Any:
+    """Return the lowest float that is equal to a cut-off, or to each of several."""
+    if np.ndim(cutoff):
+        return np.array([lowest_equal(value) for value in np.asarray(cutoff).tolist()])
+    cutoff = float(cutoff)
+    if _rounded(cutoff, _TYPED_DIGITS) != cutoff:
+        return cutoff
+    return cutoff * (1 - _RELATIVE_ERROR if cutoff > 0 else 1 + _RELATIVE_ERROR)
+
+
+def as_typed(value: float, size: float = 0.0) -> float:
+    """Return the short decimal that `value` is equal to, or else `value`.
+
+    `size` is that of the numbers that it was computed from, if they were larger.
+    """
+    error = _RELATIVE_ERROR * max(abs(value), size)
+    typed = 0.0 if abs(value) <= error else _rounded(value, _TYPED_DIGITS)
+    return typed if abs(typed - value) <= error else value
+
+
+def midpoint(below: float, above: float) -> float:
+    """Return a cut-off halfway, which `above` reaches and `below` does not."""
+    middle = below / 2 + above / 2
+    typed = as_typed(middle, max(abs(below), abs(above)))
+    for cutoff in (typed, middle, above):
+        if below < lowest_equal(cutoff) <= above:
+            return cutoff
+    return float(np.nextafter(above, -np.inf if middle < above else np.inf))
+
+
+def starts_new_value(ascending: Floats) -> Bools:
+    """Mark the floats that exceed their predecessor by more than rounding error."""
+    low, high = ascending.item(0), ascending.item(-1)
+    size = np.abs(ascending[1:])
+    if low < 0 < high:  # terms cancel, so a value near 0 has the error of the others
+        quarter = (len(ascending) - 1) // 4
+        size = np.maximum(size, np.abs(ascending[[quarter, -1 - quarter]]).max())
+    # Values that are all far from 0 keep the digits in which they differ.
+    error = _RELATIVE_ERROR * np.minimum(size, high - low)
+    with np.errstate(over="ignore"):
+        return np.append(True, np.diff(ascending) > error)
+
+
+def _rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
