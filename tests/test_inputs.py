@@ -28,7 +28,7 @@ def with_cell(X, value):
         ("high", "'mean texture' holds text .* 'high' in row 3"),
         ("<0.5", "'mean texture' holds text .* '<0.5' .* detection limit"),
         ("1,25", "'mean texture' holds text .* '1,25' .* decimal=','"),
-        ("", "'mean texture' holds text .* '' in row 3"),
+        ("", "'mean texture' has a missing value .* row 3.* MarkerEncoder"),
         (1e300, "'mean texture' reaches a size of 1e.300; the limit is 1e.50"),
     ],
 )

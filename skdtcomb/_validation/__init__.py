@@ -1,7 +1,10 @@
 """Checks of what users pass in. Each runs once, at the public edge."""
 
+from ._cells import BLANKS, count_at_limits, level_key, read_levels, read_results
+from ._ids import looks_like_id
 from ._labels import Labels, check_labels, check_weights, stated_pos_label
-from ._markers import check_markers, check_vector, marker_names
+from ._laboratory import Column, declare_categories, read_column, read_table
+from ._markers import check_markers, check_vector
 from ._options import (
     Check,
     check_flag,
@@ -13,11 +16,25 @@ from ._options import (
     optional,
 )
 from ._rows import check_aligned
+from ._tables import (
+    as_pandas,
+    as_table,
+    check_columns,
+    column_names,
+    marker_names,
+    plain_numbers,
+    table_columns,
+)
 
 __all__ = [
+    "BLANKS",
     "Check",
+    "Column",
     "Labels",
+    "as_pandas",
+    "as_table",
     "check_aligned",
+    "check_columns",
     "check_flag",
     "check_labels",
     "check_markers",
@@ -26,9 +43,20 @@ __all__ = [
     "check_params",
     "check_vector",
     "check_weights",
+    "column_names",
+    "count_at_limits",
+    "declare_categories",
+    "level_key",
+    "looks_like_id",
     "marker_names",
     "number",
     "one_of",
     "optional",
+    "plain_numbers",
+    "read_column",
+    "read_levels",
+    "read_results",
+    "read_table",
     "stated_pos_label",
+    "table_columns",
 ]

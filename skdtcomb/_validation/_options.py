@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ._markers import typed_decimals
+from ._tables import typed_decimals
 
 # What users of R and of other libraries type, and the option that they mean.
 _MEANT = {"<": "higher", ">": "lower", "true": "zscore"}
