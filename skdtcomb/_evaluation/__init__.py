@@ -1,67 +1,27 @@
 """Held-out results with their intervals, and single markers to set beside them."""
 
-from ._assessment import (
-    APPARENT,
-    HELD_OUT,
-    INFERENCE,
-    Assessment,
-    Rows,
-    assess,
-    auc_inference,
-    paired_inference,
-)
-from ._curves import roc_band, roc_points
-from ._evidence import Evidence, Weigher
-from ._markers import Marker, best_markers, strongest_markers
-from ._reading import COMBINATION, Reading, check_fitted, class_labels, read_model
-from ._scoring import (
-    MarkerRule,
-    Prediction,
-    auc,
-    call_rates,
-    fit_marker,
-    keep_model,
-    marker_names,
-    marker_table,
-    marker_values,
-    predict_rows,
-)
-from ._trial import Trial, choose, replay_choice, try_marker, try_methods
-
-__all__ = [
-    "APPARENT",
-    "COMBINATION",
-    "HELD_OUT",
-    "INFERENCE",
-    "Assessment",
-    "Evidence",
-    "Marker",
-    "MarkerRule",
-    "Prediction",
-    "Reading",
-    "Rows",
-    "Trial",
-    "Weigher",
-    "assess",
-    "auc",
-    "auc_inference",
-    "best_markers",
-    "call_rates",
-    "check_fitted",
-    "choose",
-    "class_labels",
-    "fit_marker",
-    "keep_model",
-    "marker_names",
-    "marker_table",
-    "marker_values",
-    "paired_inference",
-    "predict_rows",
-    "read_model",
-    "replay_choice",
-    "roc_band",
-    "roc_points",
-    "strongest_markers",
-    "try_marker",
-    "try_methods",
-]
+from ._auc import AUCEstimate as AUCEstimate
+from ._auc import Folds as Folds
+from ._auc import estimate_auc as estimate_auc
+from ._cross_validation import CrossValidated as CrossValidated
+from ._cross_validation import cross_validate as cross_validate
+from ._curves import calibration_table as calibration_table
+from ._curves import score_density as score_density
+from ._curves import trade_off as trade_off
+from ._markers import Baselines as Baselines
+from ._markers import marker_names as marker_names
+from ._markers import unused_name as unused_name
+from ._output import COMBINATION as COMBINATION
+from ._output import ModelOutput as ModelOutput
+from ._output import apply_model as apply_model
+from ._output import check_fitted as check_fitted
+from ._output import class_labels as class_labels
+from ._performance import APPARENT as APPARENT
+from ._performance import HELD_OUT as HELD_OUT
+from ._performance import Inference as Inference
+from ._performance import Performance as Performance
+from ._scoring import Prediction as Prediction
+from ._scoring import auc as auc
+from ._scoring import call_rates as call_rates
+from ._scoring import keep_model as keep_model
+from ._scoring import predict_rows as predict_rows

@@ -1,18 +1,25 @@
-"""ROC curves: of one sample, averaged over folds, and their confidence band."""
+"""The numbers behind the figures: ROC curves and bands, calibration, densities."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._numerics import Bools, Floats
 from .._numerics.ranks import count_table
+from .._validation import check_number, check_option
+from ..cutoffs import InconclusiveRange, inconclusive_range, threshold_table
 from ..metrics import Intervals
 
 _BAND_POINTS = 401
+_FEWEST_ROWS = 20
 
 
-def roc_points(score: Floats, positive: Bools) -> pd.DataFrame:
+def roc_points(
+    score: Floats, positive: Bools, weights: Floats | None = None
+) -> pd.DataFrame:
     """Return the cutoff, fpr and tpr from (0, 0) to (1, 1)."""
-    counts = count_table(score, positive, None)
+    counts = count_table(score, positive, weights)
     return pd.DataFrame(
         {
             "cutoff": np.append(np.inf, counts.cutoffs[::-1]),
@@ -69,3 +76,59 @@ def roc_band(
             "high": np.maximum.accumulate(high).clip(0, 1),
         }
     )
+
+
+def calibration_table(
+    positive: Bools, risk: Floats, confidence_level: float, n_bins: int = 10
+) -> pd.DataFrame:
+    """Group rows at quantiles of their risk. Tied risks stay together."""
+    check_number("n_bins", n_bins, 1, integer=True)
+    n_bins = max(min(n_bins, len(risk) // _FEWEST_ROWS), 1)
+    groups = np.quantile(risk, np.arange(1, n_bins) / n_bins).searchsorted(risk)
+    sums = np.array([np.bincount(groups, each) for each in (None, positive, risk)])
+    n, cases, expected = sums[:, sums[0] > 0]
+    wilson = Intervals("wilson", confidence_level, None)
+    observed, low, high = wilson.proportion(cases, n - cases)
+    columns = {
+        "predicted": expected / n,
+        "observed": observed,
+        "low": low,
+        "high": high,
+    }
+    return pd.DataFrame({"n": n.astype(int), **columns})
+
+
+def trade_off(
+    y_true: Any,
+    y_score: Any,
+    pos_label: Any,
+    direction: str,
+    smooth: str | None,
+    level: float | None,
+    confidence_level: float | None,
+) -> tuple[pd.DataFrame, pd.DataFrame | None, InconclusiveRange | None]:
+    """Return the empirical table, the smooth one and the inconclusive range."""
+    settings = {"pos_label": pos_label, "direction": direction}
+    if confidence_level is not None:
+        settings["confidence_level"] = confidence_level
+    table, smooth_table = threshold_table(y_true, y_score, **settings), None
+    if smooth is not None:
+        smooth = check_option("smooth", smooth, ["neural", "binormal"])
+        if len(table) > 2:  # two points have no shape to smooth
+            smooth_table = threshold_table(y_true, y_score, smooth, **settings)
+    grey = None if level is None else inconclusive_range(table, level)
+    return table, smooth_table, grey
+
+
+def score_density(values: Floats, low: float, high: float, bins: int) -> Floats:
+    """Smooth a fine histogram by Silverman's rule, reflecting it at both ends."""
+    from scipy.ndimage import gaussian_filter1d
+
+    places = (values - low) / (high - low) * bins
+    places = places[(places >= 0) & (places <= bins)]
+    if not len(places):
+        return np.zeros(bins)
+    quartiles = np.subtract(*np.quantile(places, [0.75, 0.25]))
+    width = 0.9 * min(places.std(), quartiles / 1.34) * len(places) ** -0.2
+    shares = np.histogram(places, bins, (0, bins))[0] / len(values)
+    return gaussian_filter1d(shares, max(width, bins / 100), mode="reflect")

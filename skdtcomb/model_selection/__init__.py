@@ -4,7 +4,6 @@ from .._resampling import PatientKFold
 from ._bootstrap import Bootstrap
 from ._bootstrap_roc import BootstrapROCResult, bootstrap_roc
 from ._compare import ComparisonResult, compare_combiners
-from ._panel import unused_name as unused_name
 
 __all__ = [
     "Bootstrap",

@@ -7,16 +7,12 @@ import numpy as np
 import pandas as pd
 
 from .._evaluation import (
-    Evidence,
-    Trial,
-    Weigher,
-    choose,
+    Baselines,
+    CrossValidated,
+    Folds,
+    Performance,
+    cross_validate,
     marker_names,
-    marker_table,
-    replay_choice,
-    strongest_markers,
-    try_marker,
-    try_methods,
 )
 from .._public import public
 from .._resampling import (
@@ -24,7 +20,6 @@ from .._resampling import (
     check_repeats,
     draw_seed,
     held_out_splits,
-    plan_nested,
     prepare,
     warn_once,
 )
@@ -33,7 +28,8 @@ from ..cutoffs import depends_on_class, is_fixed
 from ..exceptions import ConstantScoreWarning
 from ..metrics import tail_probability
 from ..rules import criterion_text, own_criterion
-from . import _panel
+from . import _methods
+from ._choice import choose, replay_choice
 
 _COLUMNS = [
     *("kind", "auc", "auc_low", "auc_high", "sensitivity", "specificity", "youden"),
@@ -193,65 +189,63 @@ def compare_combiners(
     >>> result.best_method, round(result.expected_auc, 2)
     ('logistic', 0.95)
     """
-    tail, seed = tail_probability(confidence_level), draw_seed(random_state)
+    tail_probability(confidence_level)
+    seed, parallel = draw_seed(random_state), {"n_jobs": n_jobs, "progress": progress}
     rule = _check_rule(cutoff, cutoff_params)
     if max_markers is not None:
         check_number("max_markers", max_markers, 0, integer=True)
     n_markers = len(marker_names(X))
-    panel = {} if methods is None else _panel.name_methods(methods, n_markers, **rule)
+    panel = {} if methods is None else _methods.name_methods(methods, n_markers, **rule)
     built = {name: each for name, each in panel.items() if not isinstance(each, str)}
     cohort = check_cohort(X, y, groups, pos_label, built.values())
     if methods is None:
-        panel = built = _panel.default_panel(cohort, **rule)
+        panel = built = _methods.default_panel(cohort, **rule)
     usual_repeats = 3 if len(cohort.y) <= _MOST_REPEATED_ROWS else 1
     n_repeats = check_repeats(n_repeats, cv, usual_repeats)
-    plan = plan_nested(held_out_splits(cv, cohort, n_repeats, seed), cohort, seed)
+    folds = Folds.of(cohort, held_out_splits(cv, cohort, n_repeats, seed))
+    baselines = Baselines(
+        cohort, built.values(), max_markers, (cutoff, cutoff_params), taken=panel
+    )
 
     templates = {n: prepare(each, cohort.pos_label, seed) for n, each in built.items()}
-    tried, outcomes = try_methods(
-        templates, cohort, plan, n_jobs=n_jobs, progress=progress
-    )
-    entries: dict[str, Trial | str] = panel | tried
-    trials = {name: each for name, each in tried.items() if isinstance(each, Trial)}
-    if not trials:
-        reasons = {why: name for name, why in reversed(entries.items())}
+    results, failures = cross_validate(templates, cohort, folds, **parallel)
+    failures |= {name: why for name, why in panel.items() if name not in built}
+    if not results:
+        reasons = {why: name for name, why in reversed(failures.items())}
         listed = "".join(f"\n{name}: {why}" for why, name in reasons.items())
         raise ValueError(f"No method could run on these data.{listed}")
-    single, positive = marker_table(cohort.X, built.values()), cohort.positive
-    for column, name in strongest_markers(single, positive, max_markers).items():
-        trial = try_marker(single, column, name, positive, plan, cutoff, cutoff_params)
-        entries[_panel.unused_name(name, entries)] = trial
-
-    weigher = Weigher(cohort)
-    evidence = {
-        name: weigher.weigh(each.outer)
-        for name, each in entries.items()
-        if isinstance(each, Trial)
+    held_out = {name: result.performance for name, result in results.items()}
+    complexity = {
+        n: _methods.complexity(r.model, n_markers) for n, r in results.items()
     }
-    markers = [name for name in evidence if name not in panel]
-    best_marker = max(markers, key=lambda name: evidence[name].value, default=None)
-    complexity = {n: _panel.complexity(t.model, n_markers) for n, t in trials.items()}
-    winner = choose({name: evidence[name] for name in trials}, complexity)
-    expected = replay_choice(trials, complexity, weigher)
+    winner = choose({name: each.auc for name, each in held_out.items()}, complexity)
+    expected = replay_choice(templates, results, complexity, cohort, seed, **parallel)
     # The folds may have picked other methods, so the winner's own interval counts too.
-    limits = np.r_[expected.auc_interval(tail), evidence[winner].auc_interval(tail)]
-    for name in trials:
+    tests = [each.auc_test(confidence_level) for each in (expected, held_out[winner])]
+    limits = np.array([(test.low, test.estimate, test.high) for test in tests])
+    for name, result in results.items():
         # The table's note tells of constant scores, so only the winner's is a warning.
-        warn_once(
-            outcomes[name], name, () if name == winner else (ConstantScoreWarning,)
-        )
+        ignored = () if name == winner else (ConstantScoreWarning,)
+        warn_once(result.outcomes, name, ignored)
 
-    _note_other_criteria(trials, criterion_text((cutoff, cutoff_params)))
-    table = _tabulate(entries, evidence, best_marker, tail)
+    markers = baselines.cross_validate(folds)
+    best_marker = max(markers, key=lambda name: markers[name].auc.value, default=None)
+    best = markers[best_marker] if best_marker else None
+    rows = {n: _row(p, best, confidence_level) for n, p in (held_out | markers).items()}
+    for name, result in results.items():
+        rows[name] |= _method_details(result, criterion_text(baselines.criterion))
+    failures |= list(baselines.left_out.items())[:max_markers]
+    rows |= {name: {"note": why} for name, why in failures.items()}
+    table = pd.DataFrame(rows.values(), pd.Index(list(rows), name="name"), _COLUMNS)
     table["kind"] = np.where(table.index.isin(panel), "method", "marker")
     return ComparisonResult(
-        table=table,
+        table=table.sort_values("auc", ascending=False, kind="stable"),
         best_method=winner,
-        best_estimator=trials[winner].model,
-        expected_auc=expected.value,
-        expected_auc_interval=(float(limits.min()), float(limits.max())),
+        best_estimator=results[winner].model,
+        expected_auc=expected.auc.value,
+        expected_auc_interval=(float(np.nanmin(limits)), float(np.nanmax(limits))),
         best_marker=best_marker,
-        estimators={name: trial.model for name, trial in trials.items()},
+        estimators={name: result.model for name, result in results.items()},
         confidence_level=confidence_level,
         pos_label=cohort.pos_label,
     )
@@ -267,30 +261,35 @@ def _check_rule(cutoff: Any, cutoff_params: dict[str, Any] | None) -> dict[str, 
     return {"cutoff": cutoff, "cutoff_params": cutoff_params}
 
 
-def _note_other_criteria(trials: dict[str, Trial], common: str) -> None:
-    for trial in trials.values():
-        own = criterion_text(own_criterion(trial.model))
-        if own.lower() != common.lower():
-            note = f"Its cut-off criterion is {own}, not {common}."
-            trial.measures["note"] = f"{trial.measures['note']} {note}".lstrip()
+def _row(rule: Performance, best: Performance | None, level: float) -> dict[str, Any]:
+    area, (sensitivity, specificity) = rule.auc_test(level), rule.rates()
+    row = {
+        "auc": area.estimate,
+        "auc_low": area.low,
+        "auc_high": area.high,
+        "sensitivity": sensitivity,
+        "specificity": specificity,
+        "youden": sensitivity + specificity - 1,
+        "apparent_auc": rule.final_auc(),
+        "note": "",
+    }
+    if best is not None:
+        gain = rule.auc_gain(best, level)
+        low, high = (
+            (gain.low, gain.high) if gain.standard_error else [gain.estimate] * 2
+        )
+        row |= {"gain": gain.estimate, "gain_low": low, "gain_high": high}
+    return row
 
 
-def _tabulate(
-    entries: dict[str, Trial | str],
-    evidence: dict[str, Evidence],
-    best_marker: str | None,
-    tail: float,
-) -> pd.DataFrame:
-    rows: list[dict[str, Any]] = []
-    for name, entry in entries.items():
-        if isinstance(entry, str):
-            rows.append({"note": entry})
-            continue
-        rows.append(row := entry.measures | {"auc": evidence[name].value})
-        row["auc_low"], row["auc_high"] = evidence[name].auc_interval(tail)
-        if best_marker is not None:
-            gain = evidence[name].minus(evidence[best_marker])
-            row["gain"] = gain.value
-            row["gain_low"], row["gain_high"] = gain.difference_interval(tail)
-    table = pd.DataFrame(rows, pd.Index(list(entries), name="name"), _COLUMNS)
-    return table.sort_values("auc", ascending=False, kind="stable")
+def _method_details(result: CrossValidated, criterion: str) -> dict[str, Any]:
+    notes, fits = [], result.performance.fits
+    if flat := sum(np.ptp(fit.score) == 0 for fit in fits):
+        notes.append(f"Constant score in {flat} of {len(fits)} folds.")
+    if (
+        own := criterion_text(own_criterion(result.model))
+    ).lower() != criterion.lower():
+        notes.append(f"Its cut-off criterion is {own}, not {criterion}.")
+    # The median leaves out the compilation in a process's first fit.
+    seconds = np.median([outcome.seconds for outcome in result.outcomes[1:]])
+    return {"fit_time": seconds, "note": " ".join(notes)}

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from .._evaluation import COMBINATION, check_fitted, read_model
+from .._evaluation import COMBINATION, apply_model, check_fitted
 from .._public import public
 from ..metrics import net_benefit
 from . import _style
@@ -79,9 +79,9 @@ class DecisionCurveDisplay(_style.Display):
             The drawn display.
         """
         cohort = check_fitted(estimator, X, y, pos_label)
-        reading = read_model(estimator, cohort)
-        proba = reading.probability
-        risk = reading.prediction.called if proba is None else proba
+        output = apply_model(estimator, cohort)
+        proba = output.probability
+        risk = output.prediction.called if proba is None else proba
         table = net_benefit(cohort.positive, risk, thresholds, prevalence=prevalence)
         return cls({name: table}).plot(ax)
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._evaluation import check_fitted, class_labels, read_model
+from .._evaluation import apply_model, check_fitted, class_labels
 from .._numerics import Floats
 from .._public import public
 from .._resampling import Cohort
@@ -93,12 +93,12 @@ class BoundaryDisplay(_style.Display):
         points = np.column_stack([axis.ravel() for axis in np.meshgrid(*grid)])
         if hasattr(cohort.X, "columns"):
             points = pd.DataFrame(points, columns=cohort.X.columns)
-        reading = read_model(model, cohort._replace(X=points))
+        output = apply_model(model, cohort._replace(X=points))
         distance = np.ones(len(points))
-        if reading.cutoff is not None:
-            distance = SIGNS[reading.direction] * (reading.score - reading.cutoff)
+        if output.cutoff is not None:
+            distance = SIGNS[output.direction] * (output.score - output.cutoff)
         distance = np.abs(distance).clip(1e-300, 1e300)
-        margin = np.where(reading.prediction.called, distance, -distance)
+        margin = np.where(output.prediction.called, distance, -distance)
         control, case = class_labels(cohort)
         rows = {control: markers[~cohort.positive], case: markers[cohort.positive]}
         return cls(grid, margin.reshape(_GRID, _GRID), rows, names)

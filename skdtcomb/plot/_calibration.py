@@ -3,17 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
-from .._evaluation import check_fitted, read_model
-from .._numerics import Bools, Floats
+from .._evaluation import apply_model, calibration_table, check_fitted
 from .._public import public
 from .._validation import check_number
-from ..metrics import Intervals, check_sample
+from ..metrics import check_sample
 from . import _style
-
-_FEWEST_ROWS = 20
 
 
 @public("skdtcomb.plot")
@@ -83,7 +79,7 @@ class CalibrationCurveDisplay(_style.Display):
             The drawn display.
         """
         cohort = check_fitted(estimator, X, y, pos_label)
-        if (risk := read_model(estimator, cohort).probability) is None:
+        if (risk := apply_model(estimator, cohort).probability) is None:
             raise ValueError(
                 f"{type(estimator).__name__} gives no probabilities to calibrate. Use "
                 "a probability model, such as LogisticCombiner."
@@ -137,23 +133,3 @@ class CalibrationCurveDisplay(_style.Display):
         line = _style.draw_series(ax, table.predicted, table.observed, "Observed")
         line.set(marker="o", markersize=5, linewidth=1)
         ax.vlines(table.predicted, table.low, table.high, line.get_color(), linewidth=1)
-
-
-def calibration_table(
-    positive: Bools, risk: Floats, confidence_level: float, n_bins: int = 10
-) -> pd.DataFrame:
-    """Group rows at quantiles of their risk. Tied risks stay together."""
-    check_number("n_bins", n_bins, 1, integer=True)
-    n_bins = max(min(n_bins, len(risk) // _FEWEST_ROWS), 1)
-    groups = np.quantile(risk, np.arange(1, n_bins) / n_bins).searchsorted(risk)
-    sums = np.array([np.bincount(groups, each) for each in (None, positive, risk)])
-    n, cases, expected = sums[:, sums[0] > 0]
-    wilson = Intervals("wilson", confidence_level, None)
-    observed, low, high = wilson.proportion(cases, n - cases)
-    columns = {
-        "predicted": expected / n,
-        "observed": observed,
-        "low": low,
-        "high": high,
-    }
-    return pd.DataFrame({"n": n.astype(int), **columns})

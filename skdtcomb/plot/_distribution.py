@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._evaluation import check_fitted, read_model
+from .._evaluation import apply_model, check_fitted, score_density
 from .._numerics import Floats
 from .._public import public
 from .._validation import check_number
@@ -75,13 +75,13 @@ class ScoreDistributionDisplay(_style.Display):
             The drawn display.
         """
         cohort = check_fitted(estimator, X, y, pos_label)
-        reading = read_model(estimator, cohort)
+        output = apply_model(estimator, cohort)
         return cls.from_predictions(
             cohort.y,
-            reading.score,
-            reading.cutoff,
+            output.score,
+            output.cutoff,
             pos_label=cohort.pos_label,
-            name=reading.score_name,
+            name=output.score_name,
             ax=ax,
         )
 
@@ -130,7 +130,9 @@ class ScoreDistributionDisplay(_style.Display):
             np.concatenate(list(self.scores.values())), self.cutoff
         )
         grid = np.linspace(low, high, _BINS)
-        densities = [_density(values, low, high) for values in self.scores.values()]
+        densities = [
+            score_density(values, low, high, _BINS) for values in self.scores.values()
+        ]
         tallest = np.max(densities) or 1
         jitter, entries = np.random.default_rng(0), []
         for row, (label, values) in enumerate(self.scores.items()):
@@ -153,17 +155,3 @@ class ScoreDistributionDisplay(_style.Display):
         ax.set(xlim=_style.padded(low, high), ylim=(-0.45, 1.05), yticks=[])
         _style.label_axes(ax, self.name, "Individual values and density")
         _style.add_legend(ax, entries[::-1] + _style.draw_cutoff(ax, self.cutoff))
-
-
-def _density(values: Floats, low: float, high: float) -> Floats:
-    """Smooth a fine histogram by Silverman's rule, reflecting it at both ends."""
-    from scipy.ndimage import gaussian_filter1d
-
-    places = (values - low) / (high - low) * _BINS
-    places = places[(places >= 0) & (places <= _BINS)]
-    if not len(places):
-        return np.zeros(_BINS)
-    quartiles = np.subtract(*np.quantile(places, [0.75, 0.25]))
-    width = 0.9 * min(places.std(), quartiles / 1.34) * len(places) ** -0.2
-    shares = np.histogram(places, _BINS, (0, _BINS))[0] / len(values)
-    return gaussian_filter1d(shares, max(width, _BINS / 100), mode="reflect")

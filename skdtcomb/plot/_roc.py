@@ -8,22 +8,18 @@ import pandas as pd
 
 from .._evaluation import (
     COMBINATION,
+    HELD_OUT,
+    Baselines,
+    Folds,
+    Performance,
     Prediction,
-    best_markers,
-    call_rates,
+    apply_model,
     check_fitted,
-    fit_marker,
-    marker_table,
-    read_model,
-    roc_band,
-    roc_points,
 )
-from .._numerics import Bools
 from .._public import public
+from .._resampling import Cohort
 from .._validation import check_number, check_option
-from ..metrics import SIGNS, check_sample, delong_auc
-from ..model_selection import unused_name
-from ..rules import unwrap
+from ..metrics import SIGNS, check_sample
 from . import _style
 
 AXES = "1 \N{MINUS SIGN} specificity", "Sensitivity"
@@ -113,12 +109,11 @@ class ROCDisplay(_style.Display):
             The drawn display.
         """
         cohort = check_fitted(estimator, X, y, pos_label)
-        rules = {name: read_model(estimator, cohort).prediction}
-        table = marker_table(cohort.X, [unwrap(estimator)[1]])
-        for marker in best_markers(table, cohort.positive, max_markers)[0]:
-            rule = fit_marker(marker.values, cohort.positive)
-            rules[unused_name(marker.name, rules)] = rule.predict(marker.values)
-        return cls._of(rules, cohort.positive, True, confidence_level).plot(ax)
+        own = apply_model(estimator, cohort).prediction
+        markers = Baselines(cohort, [estimator], max_markers, taken=[name])
+        rules = {name: Performance(Folds.of(cohort), [own], own)}
+        rules |= markers.apply(cohort, HELD_OUT, new=True)
+        return cls._of(rules, confidence_level, marked=[name]).plot(ax)
 
     @classmethod
     def from_predictions(
@@ -164,23 +159,22 @@ class ROCDisplay(_style.Display):
         score = sign * sample.columns[0]
         marked = cutoff is not None
         called = score >= sign * check_number("cutoff", cutoff if marked else 0)
-        rules = {name: Prediction(score, called)}
-        return cls._of(rules, sample.positive, marked, confidence_level).plot(ax)
+        own, positive = Prediction(score, called), sample.positive
+        folds = Folds.of(Cohort(score, positive, positive, True, None))
+        rules = {name: Performance(folds, [own], own)}
+        return cls._of(rules, confidence_level, marked=[name] * marked).plot(ax)
 
     @classmethod
     def _of(
-        cls, rules: dict[str, Prediction], positive: Bools, marked: bool, level: float
+        cls, rules: dict[str, Performance], level: float, marked: list[str]
     ) -> Self:
-        """Compute the curves, with the band and the cut-off of the first."""
-        curves, aucs = {}, {}
-        for name, rule in rules.items():
-            curves[name] = roc_points(rule.score, positive)
-            result = delong_auc(positive, rule.score, confidence_level=level)
-            aucs[name] = result.auc, result.low, result.high
-        first = next(iter(rules))
-        points = {first: call_rates(rules[first].called, positive)} if marked else {}
-        band = roc_band(curves[first], positive.sum(), (~positive).sum(), level)
-        return cls(curves, aucs, points, band, level)
+        """Gather the curves, the band of the first, and the cut-offs of some."""
+        curves = {name: rule.curve() for name, rule in rules.items()}
+        tests = {name: rule.auc_test(level) for name, rule in rules.items()}
+        aucs = {name: (t.estimate, t.low, t.high) for name, t in tests.items()}
+        name, first = next(iter(rules.items()))
+        band = None if first.fitted_here else first.band(curves[name], level)
+        return cls(curves, aucs, {n: rules[n].rates() for n in marked}, band, level)
 
     def _draw(self, ax: Any) -> None:
         _style.unit_square(ax, *AXES)

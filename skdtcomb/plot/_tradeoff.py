@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._evaluation import check_fitted, read_model
+from .._evaluation import apply_model, check_fitted, trade_off
 from .._public import public
-from .._validation import check_number, check_option
-from ..cutoffs import InconclusiveRange, inconclusive_range, threshold_table
+from .._validation import check_number
+from ..cutoffs import InconclusiveRange
 from . import _style
 
 _COLORS = {"sensitivity": _style.VERMILION, "specificity": _style.BLUE}
@@ -98,16 +98,16 @@ class TradeOffDisplay(_style.Display):
             The drawn display.
         """
         cohort = check_fitted(estimator, X, y, pos_label)
-        reading = read_model(estimator, cohort)
+        output = apply_model(estimator, cohort)
         return cls.from_predictions(
             cohort.positive,
-            reading.score,
-            reading.cutoff,
-            direction=reading.direction,
+            output.score,
+            output.cutoff,
+            direction=output.direction,
             smooth=smooth,
             level=level,
             confidence_level=confidence_level,
-            name=reading.score_name,
+            name=output.score_name,
             ax=ax,
         )
 
@@ -200,25 +200,3 @@ class TradeOffDisplay(_style.Display):
         shade = ax.axvspan(*ends, color="#e8e8e8", linewidth=0, zorder=0)
         limits = " to ".join(_style.axis_number(end, span) for end in ends)
         return [(shade, f"Inconclusive at {100 * grey.level:g}%:\n{limits}")]
-
-
-def trade_off(
-    y_true: Any,
-    y_score: Any,
-    pos_label: Any,
-    direction: str,
-    smooth: str | None,
-    level: float | None,
-    confidence_level: float | None,
-) -> tuple[pd.DataFrame, pd.DataFrame | None, InconclusiveRange | None]:
-    """Return the empirical table, the smooth one and the inconclusive range."""
-    settings = {"pos_label": pos_label, "direction": direction}
-    if confidence_level is not None:
-        settings["confidence_level"] = confidence_level
-    table, smooth_table = threshold_table(y_true, y_score, **settings), None
-    if smooth is not None:
-        smooth = check_option("smooth", smooth, ["neural", "binormal"])
-        if len(table) > 2:  # two points have no shape to smooth
-            smooth_table = threshold_table(y_true, y_score, smooth, **settings)
-    grey = None if level is None else inconclusive_range(table, level)
-    return table, smooth_table, grey

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from .._evaluation import APPARENT, COMBINATION, HELD_OUT, class_labels
-from ..metrics import SIGNS
 from ..rules import number_text, unwrap
 from ._study import Study
 
@@ -63,10 +62,11 @@ def summary(study: Study) -> list[str]:
         f"{n - cases:,} controls (label {control}).",
         study.design,
     ]
-    if study.screening > 1:
+    baselines = study.baselines
+    if baselines.screening > 1:
         lines.append(
-            f"The best {len(study.markers)} of {study.n_columns:,} markers are shown "
-            "alone; max_markers=None shows all."
+            f"The best {len(baselines.markers)} of {baselines.n_usable:,} markers are "
+            "shown alone; max_markers=None shows all."
         )
     if any(rule.screening > 1 for rule in study.panels[0].values()):
         lines[-1] += (
@@ -74,7 +74,7 @@ def summary(study: Study) -> list[str]:
             "intervals and p-values allow for it."
         )
     reasons: dict[str, list[str]] = {}
-    for name, reason in study.left_out.items():
+    for name, reason in baselines.left_out.items():
         reasons.setdefault(reason, []).append(name)
     for reason, names in list(reasons.items())[:_MOST_NAMED]:
         more = len(names) - _MOST_NAMED
@@ -125,15 +125,15 @@ def _cutoffs(table: pd.DataFrame, study: Study) -> Table:
         sign = ">=" if direction == "higher" else "<="
         # Enough digits to leave every row on its side.
         if name == COMBINATION:
-            values = list(study.scores.values())[-1].reading.score
+            values = list(study.scores.values())[-1].output.score
         else:
-            values = SIGNS[direction] * study.panels[-1][name].predictions[0].score
-        tolerance = 0.99 * np.abs(values - cutoff).min()
+            values = study.baselines.markers[name].values
+        tolerance = 0.99 * np.fmin.reduce(np.abs(values - cutoff))
         text = (
             _BLANK if np.isnan(cutoff) else f"{sign} {number_text(cutoff, tolerance)}"
         )
         rows.append([name, text, criterion])
-    score = next(iter(study.scores.values())).reading.score_name.lower()
+    score = next(iter(study.scores.values())).output.score_name.lower()
     note = f"The combination's cut-off applies to its {score}."
     if steps := unwrap(study.model)[0]:
         names = ", ".join(type(step).__name__ for step in steps)
@@ -153,7 +153,7 @@ def _accuracy(report: Any, study: Study, level: str) -> Iterator[Table]:
         "True and false positives (TP, FP) and negatives (TN, FN).",
     )
     measures = report.accuracy_table
-    if study.markers:
+    if study.baselines.markers:
         for measure in "sensitivity", "specificity":
             part = measures.xs(measure, level="measure")
             yield _beside(measure.capitalize(), part, level)

@@ -5,16 +5,16 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit
 
 from .._evaluation import (
     COMBINATION,
     HELD_OUT,
-    Assessment,
-    call_rates,
+    Performance,
+    calibration_table,
     class_labels,
     marker_names,
+    trade_off,
 )
 from ..metrics import net_benefit
 from ..plot import (
@@ -25,18 +25,14 @@ from ..plot import (
     ROCDisplay,
     ScoreDistributionDisplay,
     TradeOffDisplay,
-    calibration_table,
-    trade_off,
 )
 from ._study import Study
 
 _MOST_CURVES = 6
 
 
-def build(study: Study, aucs: pd.DataFrame, figure: str, sample: str) -> Display:
+def build(study: Study, figure: str, sample: str) -> Display:
     """Compute a figure, or raise a ValueError that says why this study has none."""
-    if figure == "roc":
-        return _roc(study, sample, aucs)
     return _BUILDERS[figure](study, sample)
 
 
@@ -50,46 +46,37 @@ def title(study: Study, figure: str, sample: str) -> str:
     return f"{name}, {'held out' if sample == HELD_OUT else 'apparent'}"
 
 
-def _panel(study: Study, sample: str) -> dict[str, tuple[str, Assessment]]:
-    """Map legend texts to the names and rules to draw on a sample's rows."""
+def _panel(study: Study, sample: str) -> dict[str, Performance]:
+    """Map legend texts to the rules to draw on a sample's rows."""
     panel = next(each for each in study.panels if each[COMBINATION].sample == sample)
     return {
-        name if rule.sample == sample else f"{name} (apparent)": (name, rule)
+        name if rule.sample == sample else f"{name} (apparent)": rule
         for name, rule in islice(panel.items(), _MOST_CURVES)
     }
 
 
-def _roc(study: Study, sample: str, aucs: pd.DataFrame) -> Display:
-    display = ROCDisplay({}, {}, confidence_level=study.settings.confidence_level)
-    for text, (name, rule) in _panel(study, sample).items():
-        display.curves[text] = curve = rule.curve()
-        display.aucs[text] = tuple(
-            aucs.loc[(rule.sample, name), ["auc", "low", "high"]]
-        )
-        truth, called = rule.calls()
-        display.points[text] = call_rates(called, truth)
-        if name == COMBINATION and not rule.fitted_here:
-            display.band = rule.band(curve, display.confidence_level)
-    return display
+def _roc(study: Study, sample: str) -> Display:
+    panel = _panel(study, sample)
+    return ROCDisplay._of(panel, study.settings.confidence_level, list(panel))
 
 
 def _distribution(study: Study, sample: str) -> Display:
-    _, positive, reading = study.scores[sample]
+    _, positive, output = study.scores[sample]
     control, case = class_labels(study.cohort)
-    scores = {control: reading.score[~positive], case: reading.score[positive]}
-    return ScoreDistributionDisplay(scores, reading.cutoff, reading.score_name)
+    scores = {control: output.score[~positive], case: output.score[positive]}
+    return ScoreDistributionDisplay(scores, output.cutoff, output.score_name)
 
 
 def _trade_off(study: Study, sample: str) -> Display:
-    _, positive, reading = study.scores[sample]
+    _, positive, output = study.scores[sample]
     level = widened = None
     if sample == HELD_OUT:
         level = study.settings.confidence_level
         widened = study.panels[0][COMBINATION].wilson_level(level)
     tables = trade_off(
-        positive, reading.score, None, reading.direction, "neural", 0.95, widened
+        positive, output.score, None, output.direction, "neural", 0.95, widened
     )
-    return TradeOffDisplay(*tables, reading.cutoff, reading.score_name, level)
+    return TradeOffDisplay(*tables, output.cutoff, output.score_name, level)
 
 
 def _boundary(study: Study, sample: str) -> Display:
@@ -102,11 +89,11 @@ def _boundary(study: Study, sample: str) -> Display:
 
 
 def _calibration(study: Study, sample: str) -> Display:
-    _, positive, reading = study.scores[sample]
-    if reading.probability is None:
+    _, positive, output = study.scores[sample]
+    if output.probability is None:
         raise ValueError("The estimator gives no probabilities to calibrate.")
     level = study.settings.confidence_level
-    table = calibration_table(positive, reading.probability, level)
+    table = calibration_table(positive, output.probability, level)
     if sample != HELD_OUT or study.cohort.groups is not None:
         table = table.assign(low=np.nan, high=np.nan)  # they would not hold
     return CalibrationCurveDisplay(table)
@@ -115,9 +102,9 @@ def _calibration(study: Study, sample: str) -> Display:
 def _decision_curve(study: Study, sample: str) -> Display:
     prevalence = study.settings.prevalence
     panel = _panel(study, sample)
-    tests: dict[str, Any] = {text: rule.calls() for text, (_, rule) in panel.items()}
-    _, positive, reading = study.scores[sample]
-    if (risk := reading.probability) is not None:
+    tests: dict[str, Any] = {text: rule.calls() for text, rule in panel.items()}
+    _, positive, output = study.scores[sample]
+    if (risk := output.probability) is not None:
         if prevalence is not None:
             # The model's odds are those of its training rows' prevalence.
             trained = list(study.scores.values())[-1].positive.mean()
@@ -132,6 +119,7 @@ def _decision_curve(study: Study, sample: str) -> Display:
 
 
 _BUILDERS: dict[str, Callable[[Study, str], Display]] = {
+    "roc": _roc,
     "distribution": _distribution,
     "trade_off": _trade_off,
     "boundary": _boundary,

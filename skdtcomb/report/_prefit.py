@@ -10,17 +10,13 @@ from scipy.special import bdtrc
 from .._evaluation import (
     APPARENT,
     HELD_OUT,
-    Marker,
-    Reading,
-    marker_names,
-    marker_table,
-    marker_values,
-    read_model,
+    ModelOutput,
+    Performance,
+    apply_model,
 )
-from .._numerics import Floats
 from .._resampling import Cohort
 from ..cutoffs import fit_threshold
-from ..rules import own_criterion, unwrap
+from ..rules import own_criterion
 from ._study import Settings, Study
 
 _BEYOND_CHANCE = 1e-4
@@ -30,35 +26,23 @@ def evaluate(
     model: Any, cohort: Cohort, training: Cohort | None, settings: Settings
 ) -> Study:
     """Apply a fitted model to a test set, and to any training rows."""
-    study, reading = Study(model, cohort, settings), read_model(model, cohort)
-    markers = study.learn_markers(cohort if training is None else training)
-    values = {name: marker.values for name, marker in markers.items()}
+    study = Study.of(model, cohort, training or cohort, settings)
+    output, markers = apply_model(model, cohort), study.baselines.markers
     if training is None:
-        seen = _chose_cutoff_here(model, reading, cohort)
+        seen = _chose_cutoff_here(model, output, cohort)
         study.design = (_SEEN if seen else _TRUSTED) + (_UNTRAINED if markers else "")
         sample = APPARENT if seen else HELD_OUT
-        study.add_whole(cohort, reading, values, sample, APPARENT)
+        study.add_whole(cohort, output, sample, APPARENT)
         return study
 
-    apparent = read_model(model, training)
-    table, tested = marker_table(cohort.X, [unwrap(model)[1]]), {}
-    names = marker_names(table)
-    for name, marker in markers.items():
-        try:
-            tested[name] = marker_values(table, _column(marker, names), name)
-        except (TypeError, ValueError) as error:
-            study.leave_out(name, error)
-    _refuse_overlap(
-        _row_keys(reading, list(tested.values())),
-        _row_keys(apparent, [values[name] for name in tested]),
-    )
     study.design = (
         "Held-out figures are those of the fitted model on the test rows. Apparent "
         f"figures are on its {len(training.y):,} training rows, which also gave each "
         "marker its direction and cut-off, and are optimistic."
     )
-    study.add_whole(cohort, reading, tested, HELD_OUT, HELD_OUT)
-    study.add_whole(training, apparent, values, APPARENT, APPARENT)
+    study.add_whole(cohort, output, HELD_OUT, HELD_OUT)
+    study.add_whole(training, apply_model(model, training), APPARENT, APPARENT)
+    _refuse_overlap(*map(_row_keys, study.panels))
     return study
 
 
@@ -77,33 +61,25 @@ _UNTRAINED = (
 )
 
 
-def _column(marker: Marker, names: list[str]) -> int:
-    """Find a training marker among the test columns, which a pipeline may reorder."""
-    same_place = names[marker.column : marker.column + 1] == [marker.name]
-    if not same_place and marker.name not in names:
-        raise ValueError("The test rows have no such column.")
-    return marker.column if same_place else names.index(marker.name)
-
-
 def _is_continuous(score: np.ndarray) -> bool:
     """Say whether equal scores point to the same patient rather than to chance."""
     return len(np.unique(score)) > 0.8 * len(score)
 
 
-def _chose_cutoff_here(model: Any, reading: Reading, cohort: Cohort) -> bool:
+def _chose_cutoff_here(model: Any, output: ModelOutput, cohort: Cohort) -> bool:
     if (rule := own_criterion(model)) is None:
         return False
     with contextlib.suppress(ValueError):  # the criterion cannot be met on these rows
         own = fit_threshold(
-            reading.score, cohort.positive, None, *rule, reading.direction
+            output.score, cohort.positive, None, *rule, output.direction
         )
-        return own == reading.cutoff and _is_continuous(reading.prediction.score)
+        return own == output.cutoff and _is_continuous(output.prediction.score)
     return False
 
 
-def _row_keys(reading: Reading, markers: list[Floats]) -> np.ndarray:
+def _row_keys(panel: dict[str, Performance]) -> np.ndarray:
     """Hash each row's score with its markers: trees give new rows old scores."""
-    columns = pd.DataFrame(dict(enumerate([reading.prediction.score, *markers])))
+    columns = pd.DataFrame({name: rule.final.score for name, rule in panel.items()})
     return np.asarray(pd.util.hash_pandas_object(columns, index=False))
 
 

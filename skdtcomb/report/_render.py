@@ -80,7 +80,7 @@ def html(report: Any, study: Study, *, whole_page: bool) -> str:
     """Set the tables and figures as a page, or as a part of a notebook."""
     template = _template()
     parts = [
-        (section, list(_images(report, study, section.figures)))
+        (section, list(_images(study, section.figures)))
         for section in sections(report, study)
     ]
     return template.render(
@@ -111,14 +111,14 @@ def _typeset(cell: str) -> str:
     return cell
 
 
-def _images(report: Any, study: Study, names: Any) -> Iterator[dict[str, Any]]:
+def _images(study: Study, names: Any) -> Iterator[dict[str, Any]]:
     """Draw those figures that the study has, without pyplot and its global state."""
     sample = next(iter(study.scores))
-    folded = not study.panels[0][_figures.COMBINATION].rows.is_whole
+    folded = not study.panels[0][_figures.COMBINATION].folds.is_whole
     for name in names:
         display, figure = None, require("matplotlib.figure").Figure()
         with contextlib.suppress(*_INAPPLICABLE.get(name, ())):
-            display = _figures.build(study, report.auc_table, name, sample)
+            display = _figures.build(study, name, sample)
         if display is None:
             continue
         title, file = _figures.title(study, name, sample), io.BytesIO()

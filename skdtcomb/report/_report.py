@@ -26,7 +26,7 @@ from ..metrics import check_prevalence, tail_probability
 from ..rules import written_rule
 from . import _figures, _render, _tables
 from ._prefit import evaluate
-from ._study import Settings, Study, cross_validate
+from ._study import Settings, Study, run_folds
 
 _FEW_ROWS = 100
 
@@ -128,7 +128,7 @@ class DiagnosticReport:
         figure = check_option("figure", figure, _figures.TITLES)
         samples = list(self._study.scores)
         sample = check_option("sample", sample or samples[0], samples)
-        display = _figures.build(self._study, self.auc_table, figure, sample)
+        display = _figures.build(self._study, figure, sample)
         return display.plot(ax, title=_figures.title(self._study, figure, sample))
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str | None:
@@ -255,7 +255,7 @@ def diagnostic_report(
     seed = draw_seed(random_state)
     # In a small study, one split's luck is as large as that of the sample.
     n_repeats = check_repeats(n_repeats, cv, 10 if len(cohort.y) < _FEW_ROWS else 1)
-    study, outcomes = cross_validate(
+    study, outcomes = run_folds(
         prepare(estimator, cohort.pos_label, seed),
         cohort,
         held_out_splits(cv, cohort, n_repeats, seed),
@@ -273,14 +273,14 @@ def diagnostic_report(
 
 
 def _report(study: Study) -> DiagnosticReport:
-    aucs, prevalence = _tables.auc_table(study), study.settings.prevalence
+    prevalence = study.settings.prevalence
     # Only the boundary reads X again, and the caller may change theirs meanwhile.
     X = study.cohort.X
     kept = deepcopy(X) if len(marker_names(X)) == 2 else np.empty((0, 0))
     study.cohort = study.cohort._replace(X=kept)
     return DiagnosticReport(
-        auc_table=aucs,
-        comparisons=_tables.comparisons(study, aucs),
+        auc_table=_tables.auc_table(study),
+        comparisons=_tables.comparisons(study),
         cutoffs=_tables.cutoffs(study),
         confusion_table=_tables.confusion_table(study),
         accuracy_table=_tables.accuracy_table(study),

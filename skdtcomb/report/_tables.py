@@ -11,11 +11,9 @@ import pandas as pd
 from .._evaluation import (
     COMBINATION,
     HELD_OUT,
-    INFERENCE,
-    Assessment,
-    auc_inference,
+    Inference,
+    Performance,
     class_labels,
-    paired_inference,
 )
 from .._numerics.glm import fit_logistic
 from ..metrics import SIGNS, Intervals, all_measures, brier_decomposition
@@ -23,9 +21,10 @@ from ..rules import criterion_text, own_criterion
 from ._study import Study, finite_logit
 
 _MOST_PAIRED_MARKERS = 10
+_INFERENCE = Inference._fields[1:]
 
 
-def _rules(study: Study) -> Iterator[tuple[tuple[str, str], Assessment]]:
+def _rules(study: Study) -> Iterator[tuple[tuple[str, str], Performance]]:
     for panel in study.panels:
         for name, rule in panel.items():
             yield (rule.sample, name), rule
@@ -44,33 +43,36 @@ def _frame(rows: dict[Any, Any], levels: list[str], columns: list[str]) -> pd.Da
 def auc_table(study: Study) -> pd.DataFrame:
     """Tabulate each AUC with its interval and its test against 0.5."""
     level = study.settings.confidence_level
-    rows = {key: auc_inference(rule, level) for key, rule in _rules(study)}
-    return _frame(rows, ["sample", "name"], ["auc", *INFERENCE])
+    rows = {key: rule.auc_test(level) for key, rule in _rules(study)}
+    return _frame(rows, ["sample", "name"], ["auc", *_INFERENCE])
 
 
-def comparisons(study: Study, aucs: pd.DataFrame) -> pd.DataFrame:
+def comparisons(study: Study) -> pd.DataFrame:
     """Compare the combination with each marker, and the best markers in pairs."""
-    rows, auc = {}, aucs.auc.to_dict()
+    rows, level = {}, study.settings.confidence_level
     for panel in study.panels:
         markers = list(islice(panel, 1, None))
         pairs = [(COMBINATION, marker) for marker in markers]
         for pair in [*pairs, *combinations(markers[:_MOST_PAIRED_MARKERS], 2)]:
-            first, second = (auc[panel[name].sample, name] for name in pair)
-            rules = panel[pair[0]], panel[pair[1]]
-            test = paired_inference(*rules, study.settings.confidence_level)
-            rows[rules[0].sample, *pair] = [first, second, first - second, *test]
-    columns = ["first_auc", "second_auc", "difference", *INFERENCE]
+            first, second = panel[pair[0]].paired_with(panel[pair[1]])
+            aucs = first.area(), second.area()
+            rows[first.sample, *pair] = [*aucs, *first.auc_gain(second, level)]
+    columns = ["first_auc", "second_auc", "difference", *_INFERENCE]
     return _frame(rows, ["sample", "first", "second"], columns)
 
 
 def cutoffs(study: Study) -> pd.DataFrame:
     """Tabulate the final rule of the combination and of each marker."""
-    reading = next(iter(study.scores.values())).reading
+    output = next(iter(study.scores.values())).output
     own = own_criterion(study.model)
-    cutoff = np.nan if reading.cutoff is None else reading.cutoff
-    rows = {COMBINATION: (reading.direction, cutoff, criterion_text(own))}
-    for name, rule in study.markers.items():
-        rows[name] = (*rule, criterion_text(study.marker_rule))
+    cutoff = np.nan if output.cutoff is None else output.cutoff
+    rows = {COMBINATION: (output.direction, cutoff, criterion_text(own))}
+    for name, rule in study.baselines.markers.items():
+        rows[name] = (
+            rule.direction,
+            rule.threshold,
+            criterion_text(study.baselines.criterion),
+        )
     index = pd.Index(rows, name="name")
     return pd.DataFrame(rows.values(), index, ["direction", "cutoff", "criterion"])
 
@@ -89,11 +91,14 @@ def accuracy_table(study: Study, prevalence: float | None = None) -> pd.DataFram
         level = rule.level(study.settings.confidence_level)
         intervals = Intervals("exact", level, prevalence, fill_limits=True)
         # Fewer effective subjects widen every interval and change no estimate.
-        measures = all_measures(intervals, *rule.cells() / rule.rate_effect)
+        effect = rule.rate_effect(study.settings.confidence_level)
+        measures = all_measures(intervals, *rule.cells() / effect)
         if prevalence is not None:
             measures = {name: measures[name] for name in ("ppv", "npv")}
         elif study.cohort.groups is None:  # no rule has a part in the prevalence
-            measures["true_prevalence"] = intervals.proportion(*rule.rows.class_sizes())
+            measures["true_prevalence"] = intervals.proportion(
+                *rule.folds.class_sizes()
+            )
         for name, values in measures.items():
             valid = rule.sample == HELD_OUT
             rows[*key, name] = values if valid else [values[0], np.nan, np.nan]
@@ -103,8 +108,8 @@ def accuracy_table(study: Study, prevalence: float | None = None) -> pd.DataFram
 def calibration(study: Study) -> pd.DataFrame | None:
     """Tabulate the Brier score with its parts, and the calibration slope."""
     rows = {}
-    for sample, (_, positive, reading) in study.scores.items():
-        if (risk := reading.probability) is None:
+    for sample, (_, positive, output) in study.scores.items():
+        if (risk := output.probability) is None:
             return None
         parts = asdict(brier_decomposition(positive, risk))
         del parts["spiegelhalter_z"]  # not normal for rows that trained a model
@@ -120,16 +125,19 @@ def roc_coordinates(study: Study) -> pd.DataFrame:
     """Tabulate the points of every ROC curve, with cut-offs in each score's units."""
     parts = {}
     for (sample, name), rule in _rules(study):
-        curve, reading = rule.curve(), None
+        curve, output = rule.curve(), None
         if name == COMBINATION:
-            reading = study.scores[sample].reading
-        cutoff = SIGNS[(reading or study.markers[name]).direction] * curve.cutoff.array
-        if not rule.rows.is_whole:
+            output = study.scores[sample].output
+        cutoff = (
+            SIGNS[(output or study.baselines.markers[name]).direction]
+            * curve.cutoff.array
+        )
+        if not rule.folds.is_whole:
             cutoff = np.nan  # each fold has its own
-        elif reading:
+        elif output:
             # The curve ranks rows by the decision function, which the score follows.
-            _, rows = np.unique(reading.prediction.score, return_index=True)
-            cutoff[1:] = reading.score[rows[::-1]]
+            _, rows = np.unique(output.prediction.score, return_index=True)
+            cutoff[1:] = output.score[rows[::-1]]
         columns = {"sensitivity": curve.tpr, "specificity": 1 - curve.fpr}
         parts[sample, name] = pd.DataFrame({"cutoff": cutoff, **columns})
     return _stack(parts, ["sample", "name", "point"])
@@ -139,11 +147,11 @@ def scores(study: Study) -> pd.DataFrame:
     """Tabulate the combination's score and call for each row."""
     labels = pd.Index(class_labels(study.cohort))
     parts = {}
-    for sample, (rows, positive, reading) in study.scores.items():
+    for sample, (rows, positive, output) in study.scores.items():
         columns = {
             "label": labels.take(positive.view(np.int8)),
-            "score": reading.score,
-            "call": labels.take(reading.prediction.called.view(np.int8)),
+            "score": output.score,
+            "call": labels.take(output.prediction.called.view(np.int8)),
         }
         parts[(sample,)] = pd.DataFrame(columns, rows)
     return _stack(parts, ["sample", "row"])

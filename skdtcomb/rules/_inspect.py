@@ -13,18 +13,30 @@ from ..cutoffs import is_fixed
 from ._classifier import ScoreRule
 
 
-def unwrap(model: Any) -> tuple[list[Any], Any]:
-    """Return the transformers and the classifier inside pipelines and searches."""
+def unwrap(model: Any, *, deep: bool = False) -> tuple[list[Any], Any]:
+    """Return the transformers and the classifier inside pipelines and searches.
+
+    That classifier makes the calls. `deep` goes on to the one that makes the score,
+    through wrappers that add a cut-off or select markers, be they fitted or not.
+    """
+    steps: list[Any] = []
     if isinstance(model, FrozenEstimator):
-        return unwrap(model.estimator)
-    if hasattr(model, "best_estimator_"):
-        return unwrap(model.best_estimator_)
-    if not hasattr(model, "steps"):
+        inner = model.estimator
+    elif hasattr(model, "best_estimator_"):
+        inner = model.best_estimator_
+    elif hasattr(model, "steps"):
+        *steps, inner = (step for _, step in model.steps)
+    elif deep and hasattr(getattr(model, "estimator_", None), "classes_"):
+        steps, inner = [model] * hasattr(model, "get_support"), model.estimator_
+    elif (
+        deep and hasattr(model, "cv") and hasattr(getattr(model, "estimator", 0), "fit")
+    ):
+        inner = model.estimator
+    else:
         return [], model
-    *steps, last = (step for _, step in model.steps)
-    inner, core = unwrap(last)
+    later, core = unwrap(inner, deep=deep)
     # Samplers and "passthrough" do nothing to new rows.
-    return [step for step in steps if hasattr(step, "transform")] + inner, core
+    return [step for step in steps if hasattr(step, "transform")] + later, core
 
 
 def own_criterion(model: Any) -> tuple[Any, Any] | None:
@@ -78,19 +90,14 @@ def _traced_names(steps: list[Any]) -> list[str]:
 
 def used_markers(model: Any, columns: Ints) -> Ints | None:
     """Return those of `columns` that reach the score, or None if untraceable."""
-    if hasattr(model, "steps"):
-        for _, step in model.steps[:-1]:
-            if (passed := _passed_on(step, columns)) is None:
-                return None
-            columns = passed
-        return used_markers(model.steps[-1][1], columns)
+    steps, model = unwrap(model, deep=True)
+    for step in steps:
+        if (passed := _passed_on(step, columns)) is None:
+            return None
+        columns = passed
     if hasattr(model, "get_support"):
         support = model.get_support()
         return columns[support] if len(support) == len(columns) else None
-    if hasattr(model, "best_estimator_"):
-        return used_markers(model.best_estimator_, columns)
-    if hasattr(getattr(model, "estimator_", None), "classes_"):
-        return used_markers(model.estimator_, columns)
     if isinstance(model, ScoreRule) and not hasattr(model, "coef_"):
         return columns  # any coefficients are those of derived features
     if np.size(getattr(model, "coef_", [])) == len(columns):
@@ -100,11 +107,8 @@ def used_markers(model: Any, columns: Ints) -> Ints | None:
 
 def _passed_on(step: Any, columns: Ints) -> Ints | None:
     """Return the marker behind each column that a pipeline step puts out."""
-    if (
-        not hasattr(step, "transform")  # "passthrough", or a sampler
-        or isinstance(step, OneToOneFeatureMixin)
-        or isinstance(getattr(step, "func", None), np.ufunc)
-    ):
+    function = getattr(step, "func", None)
+    if isinstance(step, OneToOneFeatureMixin) or isinstance(function, np.ufunc):
         return columns
     if hasattr(step, "get_support"):
         return columns[step.get_support()]

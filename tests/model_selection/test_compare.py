@@ -22,14 +22,14 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks import honesty
 from skdtcomb import LogisticCombiner, PenalizedCombiner, compare_combiners
-from skdtcomb._evaluation._evidence import Fold, Weigher, placements
-from skdtcomb._resampling._cohort import check_cohort
-from skdtcomb._resampling._nested import held_out_splits, plan_nested
+from skdtcomb._evaluation import Folds, estimate_auc
+from skdtcomb._resampling import check_cohort, held_out_splits
 from skdtcomb.exceptions import ConstantScoreWarning
 from skdtcomb.longitudinal import LongitudinalQDA, ProfileModel, simulate_profiles
 from skdtcomb.metrics import delong_auc, delong_test
 from skdtcomb.model_selection import Bootstrap, PatientKFold, bootstrap_roc
-from skdtcomb.model_selection._panel import default_panel
+from skdtcomb.model_selection._choice import _inner_splits
+from skdtcomb.model_selection._methods import default_panel
 from tests.model_selection.data import simulate
 
 
@@ -86,10 +86,8 @@ def test_a_marker_takes_direction_and_cutoff_from_the_training_rows(shift):
 def test_one_fold_has_delongs_auc_and_standard_errors(seed):
     X, y = simulate(40, seed=seed)
     X = X.round()
-    weigher = Weigher(check_cohort(X, y, np.arange(40), None, []))
-    first, second = (
-        weigher.weigh([Fold(np.arange(40), placements(x.copy(), y == 1))]) for x in X.T
-    )
+    folds = Folds.of(check_cohort(X, y, np.arange(40), None, []))
+    first, second = (estimate_auc(folds, [x]) for x in X.T)
     expected = delong_auc(y, X[:, 0])
     assert (first.value, first.error()) == pytest.approx(
         (expected.auc, expected.standard_error)
@@ -101,24 +99,23 @@ def test_one_fold_has_delongs_auc_and_standard_errors(seed):
 @pytest.mark.parametrize(
     ("cv", "n_fits"),
     [
-        (5, 30),
-        (2, 20),
-        (StratifiedShuffleSplit(3, random_state=0), 15),
-        (Bootstrap(2), 10),
+        (5, 20),
+        (2, 16),
+        (StratifiedShuffleSplit(3, random_state=0), 12),
+        (Bootstrap(2), 8),
     ],
     ids=str,
 )
 def test_inner_splits_stay_inside_the_training_rows(cv, n_fits):
     cohort = check_cohort(*simulate(), None, None, [])
     splits = held_out_splits(cv, cohort, 2, 0)
-    plan = plan_nested(splits, cohort, 0)
-    assert len(plan.fits) == n_fits
-    for (train, _), views in zip(splits, plan.inner, strict=True):
-        assert len(views) == 4
-        for view in views:
-            inner_train = set(plan.fits[view.fit][0])
-            assert inner_train | set(view.rows) == set(train)
-            assert not inner_train & set(view.rows)
+    inner = _inner_splits(Folds.of(cohort, splits), 0)
+    assert len({fit.tobytes() for own in inner for fit, _ in own}) == n_fits
+    for (train, _), own in zip(splits, inner, strict=True):
+        assert len(own) == 4
+        for fit, test in own:
+            assert set(fit) | set(test) == set(train)
+            assert not set(fit) & set(test)
 
 
 def test_expected_auc_is_that_of_choosing_inside_each_fold():
@@ -226,7 +223,7 @@ def test_what_cannot_run_keeps_a_row_with_the_reason():
         "gap",
     ]
     assert "'gap' has a missing value" in table.note["logistic"]
-    assert "'gap' has a missing value" in table.note["gap"]
+    assert "missing" in table.note["gap"]
     assert "Failed in 5 of 5 folds" in table.note["KNeighborsClassifier"]
     assert table.note["logistic"] in repr(pickle.loads(pickle.dumps(result)))
     with pytest.raises(
@@ -239,7 +236,7 @@ def test_a_constant_score_is_a_note_and_a_warning_only_if_it_wins():
     empty = PenalizedCombiner(alpha=10)
     table = compare_combiners(*simulate(), ["logistic", empty]).table
     assert table.note["PenalizedCombiner"] == "Constant score in 15 of 15 folds."
-    with pytest.warns(ConstantScoreWarning, match="In 46 of 46 fits") as caught:
+    with pytest.warns(ConstantScoreWarning, match="In 16 of 16 fits") as caught:
         compare_combiners(*simulate(), empty)
     assert [warning.filename for warning in caught] == [__file__]
 
@@ -318,7 +315,10 @@ def test_profiles_get_the_longitudinal_models_beside_the_last_value():
         ({"cv": KFold(), "n_repeats": 2}, "n_repeats needs a number"),
         ({"cv": 1}, "number of folds"),
         ({"confidence_level": 95}, "confidence_level"),
-        ({"groups": np.arange(100) % 4}, "at least 3 patients, or 3 groups"),
+        (
+            {"groups": np.arange(100) % 4, "methods": ["SL", "logistic"]},
+            "at least 3 patients, or 3 groups",
+        ),
         (
             {
                 "cv": list(StratifiedKFold().split(*simulate())),

@@ -25,8 +25,8 @@ from skdtcomb import (
     YoudenThresholdClassifier,
     compare_combiners,
 )
+from skdtcomb._evaluation import apply_model, check_fitted
 from skdtcomb._evaluation._curves import average_curves, roc_band, roc_points
-from skdtcomb._evaluation._reading import check_fitted, read_model
 from skdtcomb.plot import (
     BootstrapROCDisplay,
     BoundaryDisplay,
@@ -159,7 +159,7 @@ def test_second_curve_joins_the_legend_in_another_colour():
 )
 def test_cutoff_on_the_drawn_score_gives_the_models_calls(model, pos_label, cancer):
     X, y = cancer
-    reading = read_model(model.fit(X, y), check_fitted(model, X, y, pos_label))
+    reading = apply_model(model.fit(X, y), check_fitted(model, X, y, pos_label))
     sign = 1 if reading.direction == "higher" else -1
     past = sign * reading.score >= sign * reading.cutoff
     np.testing.assert_array_equal(past, model.predict(X) == pos_label)

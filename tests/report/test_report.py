@@ -95,14 +95,19 @@ def test_auc_is_not_that_of_pooled_scores():
     assert drifting == pytest.approx(plain)
 
 
-def test_agrees_with_compare_combiners(cancer):
-    model = LogisticCombiner(pos_label="malignant")
-    table = compare_combiners(*cancer, {"Combination": model}).table
-    report = diagnostic_report(model, *cancer, n_repeats=3)
-    ours = report.auc_table.loc["held_out"].loc[table.index]
-    np.testing.assert_allclose(ours.auc, table.auc)
-    limits = table[["auc_low", "auc_high"]]
-    np.testing.assert_allclose(ours[["low", "high"]], limits, atol=0.002)
+@pytest.mark.parametrize("groups", [None, np.arange(569) // 3])
+@pytest.mark.parametrize("model", [LogisticCombiner(), KNeighborsClassifier()])
+def test_the_same_folds_give_the_figures_of_compare_combiners(cancer, model, groups):
+    options = {"groups": groups, "pos_label": "malignant", "n_repeats": 2}
+    result = compare_combiners(*cancer, {"Combination": model}, **options)
+    table, report = result.table, diagnostic_report(model, *cancer, **options)
+    ours = report.auc_table.loc["held_out"].loc[table.index, ["auc", "low", "high"]]
+    np.testing.assert_array_equal(ours, table[["auc", "auc_low", "auc_high"]])
+    gain = report.comparisons.loc[*HELD, result.best_marker]
+    row = table.loc["Combination"]
+    assert (gain.low, gain.high) == (row.gain_low, row.gain_high)
+    found = report.accuracy_table.estimate[*HELD, "sensitivity"]
+    assert found == pytest.approx(row.sensitivity)
     assert report.confusion_table.sum(axis=1).to_numpy() == pytest.approx(569)
 
 

@@ -1,17 +1,17 @@
-"""Which methods and markers a comparison holds, and which of them are simpler."""
+"""Which methods a comparison holds, and which of them are simpler."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from .._evaluation import marker_names
+from .._evaluation import marker_names, unused_name
 from .._resampling import Cohort, check_classifier, describe
 from .._validation import check_option
 from ..catalog import available_methods, make_combiner
 from ..combiners import BaseCombiner, LinearLogitCombiner
 from ..longitudinal import STRUCTURES, LongitudinalQDA, is_profile_frame, last_values
-from ..rules import ProbabilityRule
+from ..rules import ProbabilityRule, unwrap
 
 _FEW_MARKERS = 10
 _MOST_SEARCHED_VALUES = 10_000
@@ -34,7 +34,7 @@ def name_methods(methods: Any, n_markers: int, **rule: Any) -> dict[str, Any]:
                 estimator = describe(error)
         else:
             estimator = check_classifier(method)
-            name = type(_core(estimator)).__name__
+            name = type(unwrap(estimator, deep=True)[1]).__name__
         named[unused_name(name if label is None else str(label), named)] = estimator
     if not named:
         raise ValueError("methods is empty. Leave it at None for the default panel.")
@@ -49,15 +49,6 @@ def _build(name: str, n_markers: int, **rule: Any) -> Any:
         kind = "polyreg" if n_markers <= 3 else "ridgereg"
         return make_combiner(kind, degree=2, interaction=True, **rule)
     return make_combiner(name, **rule)
-
-
-def unused_name(name: str, taken: Container[str]) -> str:
-    """Return `name`, with a number after it if it is taken."""
-    candidate, number = name, 1
-    while candidate in taken:
-        number += 1
-        candidate = f"{name} ({number})"
-    return candidate
 
 
 def default_panel(cohort: Cohort, **rule: Any) -> dict[str, Any]:
@@ -93,7 +84,7 @@ def default_panel(cohort: Cohort, **rule: Any) -> dict[str, Any]:
 
 def complexity(model: Any, n_markers: int) -> float:
     """Rank a fitted model: logistic, other formulas, curved logistic, all else."""
-    core = _core(model)
+    core = unwrap(model, deep=True)[1]
     if isinstance(core, LongitudinalQDA):
         return 3 - 1 / core.n_parameters_  # curved, and ordered among themselves
     if isinstance(core, LinearLogitCombiner):
@@ -103,13 +94,3 @@ def complexity(model: Any, n_markers: int) -> float:
     if hasattr(core, "coef_"):
         return 1 if np.size(core.coef_) <= n_markers else 2
     return 3
-
-
-def _core(model: Any) -> Any:
-    """Look through pipelines, searches and cut-off wrappers."""
-    if hasattr(model, "steps"):
-        return _core(model.steps[-1][1])
-    if hasattr(model, "cv") and hasattr(getattr(model, "estimator", None), "fit"):
-        fitted = getattr(model, "best_estimator_", getattr(model, "estimator_", None))
-        return _core(model.estimator if fitted is None else fitted)
-    return model

@@ -15,7 +15,7 @@ COMBINATION = "Combination"
 _Rule = tuple[Floats, float | None, str]  # a score, its cut-off and its direction
 
 
-class Reading(NamedTuple):
+class ModelOutput(NamedTuple):
     """What a classifier makes of some rows. `cutoff` applies to `score`."""
 
     prediction: Prediction
@@ -52,7 +52,7 @@ def class_labels(cohort: Cohort) -> tuple[Any, Any]:
     return cohort.y.item(cohort.positive.argmin()), cohort.pos_label
 
 
-def read_model(model: Any, cohort: Cohort) -> Reading:
+def apply_model(model: Any, cohort: Cohort) -> ModelOutput:
     """Apply a fitted classifier, pipeline or search to all rows."""
     transformers, core = unwrap(model)
     X = cohort.X
@@ -69,7 +69,7 @@ def read_model(model: Any, cohort: Cohort) -> Reading:
         rule = _own_rule(core, X, probability, cohort.pos_label)
     else:
         rule = _inferred_rule(core, prediction, probability)
-    return Reading(prediction, *rule, probability, rule[0] is probability)
+    return ModelOutput(prediction, *rule, probability, rule[0] is probability)
 
 
 def _own_rule(core: Any, X: Any, probability: Floats | None, pos_label: Any) -> _Rule:

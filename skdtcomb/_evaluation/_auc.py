@@ -1,0 +1,212 @@
+"""The test rows of each fold, and the mean of their AUCs with its uncertainty."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from .._numerics import Bools, Floats, Ints
+from .._numerics.ranks import count_table, cutoff_places, twice_above
+from .._resampling import Cohort, Split, guess_patients
+from ..metrics import confidence_limits
+
+
+class Folds(NamedTuple):
+    """Which rows train each fit, and which rows test it.
+
+    `tests` maps the number of a fit to its test rows. It leaves out rows that have no
+    weight or lack a marker, and folds that are then left with one class.
+    """
+
+    positive: Bools
+    weights: Floats | None  # sampling weights, such as those for censoring
+    patients: Ints
+    splits: list[Split]
+    tests: dict[int, Ints]
+
+    @classmethod
+    def of(cls, cohort: Cohort, splits: list[Split] | None = None) -> "Folds":
+        """Test each split's fit on its test rows, or without splits one fit on all."""
+        rows, patients = np.arange(len(cohort.y)), cohort.groups
+        if patients is None:
+            classes = cohort.positive.astype(np.int64)
+            patients = guess_patients(cohort.X, classes) if splits else rows
+        weights = getattr(cohort, "weights", None)
+        unsplit = cls(cohort.positive, weights, patients, [], {})
+        return unsplit.split(splits or [(rows, rows)])
+
+    def split(self, splits: list[Split]) -> "Folds":
+        """Return other folds of the same cohort."""
+        tests = {fit: test for fit, (_, test) in enumerate(splits)}
+        folds = self._replace(splits=splits, tests=tests)
+        return folds if self.weights is None else folds.among(self.weights > 0)
+
+    def among(self, kept: Bools) -> "Folds":
+        """Test only some of the rows."""
+        tests = {fit: test[kept[test]] for fit, test in self.tests.items()}
+        both = {
+            fit: test
+            for fit, test in tests.items()
+            if 0 < np.count_nonzero(self.positive[test]) < len(test)
+        }
+        if not both:
+            raise ValueError("No test set has it in both a case and a control.")
+        return self._replace(tests=both)
+
+    @property
+    def tested(self) -> Ints:
+        """All test rows, fold after fold."""
+        return np.concatenate(list(self.tests.values()))
+
+    @property
+    def seen(self) -> Bools:
+        """Whether each row is tested at least once."""
+        return np.bincount(self.tested, minlength=len(self.positive)) > 0
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether one fit is applied to all rows."""
+        return len(self.splits[0][1]) == len(self.positive)
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether, besides, each row is a patient of its own and has no weight."""
+        separate = self.is_whole and np.bincount(self.patients).max() == 1
+        return bool(separate) and self.weights is None
+
+    def weights_of(self, rows: Ints | Bools) -> Floats | None:
+        """Return the weights of some rows, or None where all count alike."""
+        return None if self.weights is None else self.weights[rows]
+
+    def class_sizes(self) -> Floats:
+        """Count the cases and the controls that are tested at least once."""
+        seen = self.seen
+        sizes = np.bincount(self.positive[seen], self.weights_of(seen), 2)
+        return sizes[::-1].astype(float)
+
+    def shares(self, rows: Ints) -> Floats:
+        """Return each row's share of the weight of its class among `rows`."""
+        classes, weights = self.positive[rows].view(np.int8), self.weights_of(rows)
+        totals = np.bincount(classes, weights, 2)[classes]
+        return (1 if weights is None else weights) / totals
+
+    def by_patient(self, rows: Ints, values: Floats) -> Floats:
+        """Add up values of some rows for each patient."""
+        sums = np.bincount(self.patients[rows], values, len(self.patients))
+        return sums.astype(np.float64, copy=False)
+
+    def siblings(self, fit: int) -> range:
+        """Return the fits whose test sets, with that of `fit`, make up one repeat."""
+        mean_size = np.mean([len(test) for _, test in self.splits])
+        run = round(len(self.positive) / mean_size)
+        return range(fit - fit % run, min(fit - fit % run + run, len(self.splits)))
+
+
+class AUCEstimate(NamedTuple):
+    """A mean of the folds' AUCs, or a difference of two, with the terms of its error.
+
+    The terms are linear in the placements, so those of a paired difference are the
+    differences of the terms.
+    """
+
+    value: float
+    degrees: int
+    influence: Floats  # of each patient as a test case: DeLong's terms
+    unpooled: Floats  # the same within each fold, as if the folds were not repeated
+    instability: Floats  # of the placements as training rows are left out
+    plain_variance: float = np.nan  # if the rows were patients and the models given
+
+    def minus(self, other: "AUCEstimate") -> "AUCEstimate":
+        """Pair this with another estimate on the same folds."""
+        return AUCEstimate(
+            self.value - other.value,
+            self.degrees,
+            self.influence - other.influence,
+            self.unpooled - other.unpooled,
+            self.instability - other.instability,
+        )
+
+    def test_error(self) -> float:
+        """Return the standard error that would hold if the models were given."""
+        return float(np.sqrt(self.influence @ self.influence * (1 + 1 / self.degrees)))
+
+    def error(self) -> float:
+        """Return the standard error, given that test rows train the other folds.
+
+        A pair of patients in different folds acts twice, as each trains the model
+        that scores the other. That adds a covariance which is at most the variance
+        that training causes, and at most DeLong's variance, which includes it.
+        The bound is that of one repeat: over several, what training causes averages
+        out of DeLong's terms, but not out of the AUC.
+        """
+        variance = self.test_error() ** 2
+        bound = max(variance, float(self.unpooled @ self.unpooled))
+        training = float(self.instability @ self.instability)
+        return float(np.sqrt(variance + min(training, bound)))
+
+    def auc_interval(self, tail: float) -> Floats:
+        """Return the interval of an AUC, on the logit scale."""
+        if self.value in (0, 1):
+            bound = tail ** (1 / (self.degrees + 1))
+            return np.array([bound, 1] if self.value else [0, 1 - bound])
+        spread = self.error() / (self.value * (1 - self.value))
+        return expit(confidence_limits(logit(self.value), spread, self.degrees, tail))
+
+
+def estimate_auc(
+    folds: Folds, scores: Sequence[Floats], *, training: bool = True
+) -> AUCEstimate:
+    """Average the folds' AUCs, given each fit's scores of all rows.
+
+    The fits of a repeat leave out one fold each, so they are a jackknife of what
+    `training` causes that needs no more fits. All but one have trained on a fold's
+    rows, which errs towards wide intervals.
+    """
+    rows, tests = folds.tested, folds.tests
+    shares = [folds.shares(test) / len(tests) for test in tests.values()]
+    own = [_placements(folds, test, scores[fit]) for fit, test in tests.items()]
+    share, placed = np.concatenate(shares), np.concatenate(own)
+    # Centring on the overall AUC keeps the variance of folds with a single case.
+    value = float(np.average(placed, weights=share))
+    influence = folds.by_patient(rows, share * (placed - value))
+    classes = folds.positive[rows], ~folds.positive[rows]
+    fewest = min(np.count_nonzero(folds.by_patient(rows, c)) for c in classes)
+    degrees = max(int(fewest) - 1, 1)
+    if not training:
+        return AUCEstimate(value, degrees, influence, np.empty(0), np.empty(0))
+
+    total, unpooled, instability = folds.by_patient(rows, share), [], []
+    for (fit, test), weight, mine in zip(tests.items(), shares, own, strict=True):
+        patients, here = folds.patients[test], folds.by_patient(test, weight)
+        scale = np.sqrt(total[patients] / here[patients])  # to one repeat's variance
+        terms = folds.by_patient(test, scale * weight * (mine - value))
+        unpooled.append(terms.compress(here > 0))
+        jackknife = np.array(
+            [
+                mine
+                if scores[k] is scores[fit]
+                else _placements(folds, test, scores[k])
+                for k in folds.siblings(fit)
+            ]
+        )
+        jackknife -= jackknife.mean(axis=0)
+        factor = (1 - 1 / len(jackknife)) * weight * total[patients]
+        instability.append(np.ravel(jackknife * np.sqrt(factor)))
+    plain = sum(
+        placed[c].var() / n for c, n in zip(classes, folds.class_sizes(), strict=True)
+    )
+    parts = influence, np.concatenate(unpooled), np.concatenate(instability)
+    return AUCEstimate(value, degrees, *parts, plain)
+
+
+def _placements(folds: Folds, rows: Ints, scores: Floats) -> Floats:
+    """Return the share of each row's pairs with the other class that are in order."""
+    score, positive = scores[rows], folds.positive[rows]
+    counts = count_table(score, positive, folds.weights_of(rows))
+    places = cutoff_places(score, counts.cutoffs)
+    return np.where(
+        positive,
+        1 - twice_above(counts.fp)[places] / (2 * counts.n_negative),
+        twice_above(counts.tp)[places] / (2 * counts.n_positive),
+    )

@@ -1,0 +1,69 @@
+"""Fitting estimators to all rows and to the same folds."""
+
+from typing import Any, NamedTuple
+
+from .._resampling import Cohort, Job, Outcome, run_job, run_jobs
+from ._auc import Folds
+from ._output import ModelOutput, apply_model
+from ._performance import Performance
+
+
+class CrossValidated(NamedTuple):
+    """An estimator fitted to all rows, and how its fits to the folds did."""
+
+    model: Any
+    final: ModelOutput
+    outputs: list[ModelOutput]  # of each fold's fit, for all rows
+    performance: Performance
+    outcomes: list[Outcome]  # the seconds and warnings of each fit, the final one first
+
+
+def cross_validate(
+    templates: dict[str, Any],
+    cohort: Cohort,
+    folds: Folds,
+    *,
+    strict: bool = False,
+    **parallel: Any,
+) -> tuple[dict[str, CrossValidated], dict[str, str]]:
+    """Return the result of each estimator that runs, and why the others do not.
+
+    With `strict`, a failure is raised instead.
+    """
+    whole = [Job(template, None, _keep_model) for template in templates.values()]
+    if strict:
+        finals = [run_job(cohort, job) for job in whole]
+    else:
+        finals = run_jobs(cohort, whole, len(whole), **parallel)
+    named = dict(zip(templates, finals, strict=True))
+    failures = {name: final.error for name, final in named.items() if final.error}
+    fitted = [name for name in templates if name not in failures]
+    # Estimators alternate, so that batches are alike and the progress is even.
+    jobs = [
+        Job(templates[name], train, apply_model)
+        for train, _ in folds.splits
+        for name in fitted
+    ]
+    outcomes, results = run_jobs(cohort, jobs, len(jobs), **parallel), {}
+    for place, name in enumerate(fitted):
+        own = outcomes[place :: len(fitted)]
+        if errors := [outcome.error for outcome in own if outcome.error]:
+            count = f"{len(errors)} of {len(own)} folds"
+            if strict:
+                raise ValueError(
+                    f"The estimator fits all rows, but fails in {count}, so there are "
+                    f"no held-out figures. {errors[0]}"
+                )
+            failures[name] = f"Failed in {count}. {errors[0]}"
+            continue
+        (model, final), outputs = named[name].value, [each.value for each in own]
+        fits = [output.prediction for output in outputs]
+        performance = Performance(folds, fits, final.prediction)
+        results[name] = CrossValidated(
+            model, final, outputs, performance, [named[name], *own]
+        )
+    return results, failures
+
+
+def _keep_model(model: Any, cohort: Cohort) -> tuple[Any, ModelOutput]:
+    return model, apply_model(model, cohort)

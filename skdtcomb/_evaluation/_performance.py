@@ -1,0 +1,211 @@
+"""How one rule did on one set of rows, and how far that can be trusted."""
+
+import math
+import warnings
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import erf, erfinv, logit, ndtri, stdtrit
+from sklearn.exceptions import UndefinedMetricWarning
+
+from .._numerics import Bools, Floats
+from ..metrics import (
+    confidence_limits,
+    delong_auc,
+    delong_test,
+    tail_probability,
+    tail_pvalue,
+)
+from ._auc import AUCEstimate, Folds, estimate_auc
+from ._curves import average_curves, roc_band, roc_points
+from ._scoring import Prediction, auc, call_rates
+
+HELD_OUT, APPARENT = "held_out", "apparent"
+
+
+class Inference(NamedTuple):
+    """An estimate with its interval and its test. NaN stands where none is valid."""
+
+    estimate: float
+    standard_error: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    statistic: float = math.nan
+    pvalue: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """What each fold's fit of a rule says of all rows, and the figures that follow.
+
+    `final` is the prediction of the rule that is published. `screening` divides the
+    error rate of the intervals of a marker that was picked from many. `fitted_here`
+    says that the score was fitted to its test rows, so that no interval is valid.
+    """
+
+    folds: Folds
+    fits: list[Prediction]
+    final: Prediction
+    sample: str = HELD_OUT
+    screening: float = 1.0
+    fitted_here: bool = False
+
+    @cached_property
+    def auc(self) -> AUCEstimate:
+        """The mean of the folds' AUCs, with the terms of its error."""
+        return estimate_auc(self.folds, [fit.score for fit in self.fits])
+
+    def among(self, kept: Bools) -> "Performance":
+        """Assess the same fits on only some of the rows."""
+        if kept[self.folds.tested].all():
+            return self
+        return replace(self, folds=self.folds.among(kept))
+
+    def paired_with(self, other: "Performance") -> tuple["Performance", "Performance"]:
+        """Return both results on the rows that they share."""
+        return self.among(other.folds.seen), other.among(self.folds.seen)
+
+    def auc_test(self, confidence_level: float) -> Inference:
+        """Return the AUC with its interval and its test against 0.5."""
+        level = self.level(confidence_level)
+        if self.fitted_here:
+            return Inference(self.area())
+        if self.folds.is_simple:
+            result = _delong(delong_auc, "auc", level, self)
+        else:
+            result = _cross_validated_test(self.auc, tail_probability(level))
+        return result._replace(pvalue=np.minimum(result.pvalue * self.screening, 1))
+
+    def auc_gain(self, other: "Performance", confidence_level: float) -> Inference:
+        """Return this AUC less the other's on the rows that they share, with its test.
+
+        Picking the other from many only flatters it, so that is not allowed for.
+        """
+        first, second = self.paired_with(other)
+        if first.fitted_here or second.fitted_here:
+            return Inference(first.area() - second.area())
+        if first.folds.is_simple:
+            return _delong(delong_test, "difference", confidence_level, first, second)
+        gap, tail = first.auc.minus(second.auc), tail_probability(confidence_level)
+        if (error := gap.error()) == 0:
+            return Inference(gap.value, 0, pvalue=1 if gap.value == 0 else math.nan)
+        low, high = confidence_limits(gap.value, error, gap.degrees, tail).clip(-1, 1)
+        pvalue = tail_pvalue(gap.value / error, gap.degrees, "two-sided")
+        return Inference(gap.value, error, low, high, gap.value / error, pvalue)
+
+    def area(self) -> float:
+        """Return the AUC alone."""
+        return self.final_auc() if self.folds.is_whole else self.auc.value
+
+    def final_auc(self) -> float:
+        """Return the AUC of the final rule on the tested rows."""
+        folds, seen = self.folds, self.folds.seen
+        return auc(self.final.score[seen], folds.positive[seen], folds.weights_of(seen))
+
+    def calls(self) -> tuple[Bools, Bools]:
+        """Return the truth and the call of every test, in the order of `tested`."""
+        called = [self.fits[k].called[test] for k, test in self.folds.tests.items()]
+        return self.folds.positive[self.folds.tested], np.concatenate(called)
+
+    def rates(self) -> tuple[float, float]:
+        """Return the sensitivity and the specificity, at each fold's own cut-off."""
+        truth, called = self.calls()
+        return call_rates(called, truth, self.folds.weights_of(self.folds.tested))
+
+    def cells(self) -> Floats:
+        """Return tp, fp, tn and fn, averaged where rows are tested more than once."""
+        (truth, called), weights = (
+            self.calls(),
+            self.folds.weights_of(self.folds.tested),
+        )
+        counts = np.bincount(2 * truth + called, weights, 4).reshape(2, 2)
+        sizes = self.folds.class_sizes()[::-1, None]
+        return (counts * sizes / counts.sum(axis=1, keepdims=True)).flat[[3, 1, 0, 2]]
+
+    def level(self, confidence_level: float) -> float:
+        """Return the level at which to compute intervals that are to have this one."""
+        return 1 - (1 - confidence_level) / self.screening
+
+    def rate_effect(self, confidence_level: float) -> float:
+        """Return the variance of the rates of calls, relative to the binomial."""
+        if self.folds.is_simple or self.fitted_here:
+            return 1
+        tail = tail_probability(confidence_level)
+        return max(self._class_effect(case, tail) for case in (True, False))
+
+    def _class_effect(self, case: bool, tail: float) -> float:
+        folds, (truth, called) = self.folds, self.calls()
+        rows, called = folds.tested[truth == case], called[truth == case]
+        share, size = folds.shares(rows), folds.class_sizes()[int(not case)]
+        rate, by_patient = share @ called, folds.by_patient(rows, share)
+        effect, degrees = size * by_patient @ by_patient, np.sum(by_patient > 0) - 1
+        if degrees and called.any() and not called.all():
+            sums = folds.by_patient(rows, share * (called - rate))
+            effect = sums @ sums / (rate * (1 - rate) / size)
+            if degrees + 1 < size:  # a variance from few groups is itself uncertain
+                effect *= (1 + 1 / degrees) * (
+                    stdtrit(degrees, tail) / ndtri(tail)
+                ) ** 2
+        # The rule that is published has its own cut-off, which no fold has tested.
+        members = folds.seen & (folds.positive == case)
+        drift = np.mean([fit.called[members].mean() for fit in self.fits])
+        drift -= self.final.called[members].mean()
+        smoothed = (rate * size + 1) / (size + 2)
+        return float(max(effect, 1) + drift**2 * size / (smoothed * (1 - smoothed)))
+
+    @property
+    def curve_effect(self) -> float:
+        """The variance of the AUC, relative to DeLong's."""
+        if self.folds.is_simple or not self.auc.plain_variance:
+            return 1
+        return max(self.auc.error() ** 2 / self.auc.plain_variance, 1)
+
+    def wilson_level(self, confidence_level: float) -> float:
+        """Return the level at which Wilson's interval is as wide as this rule needs."""
+        spread = math.sqrt(max(self.rate_effect(confidence_level), self.curve_effect))
+        return float(erf(min(erfinv(confidence_level) * spread, 5)))  # 6 rounds to 1
+
+    def curve(self) -> pd.DataFrame:
+        """Return the ROC curve, whose area is the AUC."""
+        positive, weights = self.folds.positive, self.folds.weights_of
+        return average_curves(
+            [
+                roc_points(self.fits[k].score[test], positive[test], weights(test))
+                for k, test in self.folds.tests.items()
+            ]
+        )
+
+    def band(self, curve: pd.DataFrame, confidence_level: float) -> pd.DataFrame:
+        """Return the pointwise limits of that curve."""
+        n_cases, n_controls = self.folds.class_sizes() / self.curve_effect
+        step = len(self.folds.tests) / np.sum(~self.folds.positive[self.folds.tested])
+        return roc_band(curve, n_cases, n_controls, confidence_level, step)
+
+
+def _delong(function: Any, field: str, level: float, *rules: Performance) -> Inference:
+    rows = rules[0].folds.tested
+    scores = [rule.fits[0].score[rows] for rule in rules]
+    with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):
+        result = function(
+            rules[0].folds.positive[rows],
+            *scores,
+            direction="higher",
+            confidence_level=level,
+        )
+    return Inference(*(getattr(result, n) for n in (field, *Inference._fields[1:])))
+
+
+def _cross_validated_test(area: AUCEstimate, tail: float) -> Inference:
+    value, error = area.value, area.error()
+    if value in (0, 1):
+        statistic, pvalue = math.nan, 0.5**area.degrees
+    elif error > 0:
+        statistic = logit(value) * value * (1 - value) / error
+        pvalue = tail_pvalue(statistic, area.degrees, "two-sided")
+    else:
+        return Inference(value)
+    low, high = area.auc_interval(tail)
+    return Inference(value, error, low, high, statistic, pvalue)
