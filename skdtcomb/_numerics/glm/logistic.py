@@ -1,10 +1,11 @@
 """Logistic regression by Newton's method."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs, dsyevd
+from scipy.linalg.lapack import dpotrf, dpotrs, dsyevd, dtrtrs
 
 from ..arrays import Bools, Floats
 
@@ -37,12 +38,20 @@ def fit_logistic(X: Floats, positive: Bools, weights: Floats) -> tuple[Floats, f
     Collinear columns share their slope, constant ones get none, and separable
     classes give large but finite slopes.
     """
+    coef, _ = solve_logistic(X, positive, weights)
+    return coef[1:], float(coef[0])
+
+
+def solve_logistic(
+    X: Floats, positive: Bools, weights: Floats
+) -> tuple[Floats, "WhitenedDesign | None"]:
+    """Return the intercept and slopes, and the design in which they were found."""
     share = weights / weights.sum()
     classes = np.array([share @ positive, share @ ~positive])
     coef = np.zeros(X.shape[1] + 1)
     coef[0] = np.log(classes[0] / classes[1])
     if not X.shape[1]:
-        return coef[1:], float(coef[0])
+        return coef, None
     logit = np.full(len(X), coef[0])
     thin = slice(None, None, _THINNING)
     if len(X) > 10_000 and _rarer_count(positive[thin]) > 30 * len(coef):
@@ -51,8 +60,8 @@ def fit_logistic(X: Floats, positive: Bools, weights: Floats) -> tuple[Floats, f
         null_loss = -classes @ np.log(classes)
         if _loss(np.where(positive, -pilot, pilot), share)[0] < null_loss:
             coef, logit = np.append(intercept, slopes), pilot
-    coef = newton(WhitenedDesign(X, share).step, positive, share, coef, logit)
-    return coef[1:], float(coef[0])
+    basis = WhitenedDesign(X, share)
+    return newton(basis.step, positive, share, coef, logit), basis
 
 
 def newton(
@@ -105,17 +114,45 @@ class WhitenedDesign:
     def __init__(self, X: Floats, share: Floats) -> None:
         self.columns = X.T
         self._sizes: Floats | None = None
+        # The Hessian's factor at the last two steps, each with its `to_coef`.
+        self._recent: deque[tuple[Floats, Floats]] = deque(maxlen=2)
         self._whiten(share)
 
     def step(self, coef: Floats, residual: Floats, curvature: Floats) -> Step:
         """Return Newton's step without a penalty."""
         factor = self.factor(curvature)
+        self._recent.append((factor, self.to_coef))
         gradient = self.design @ residual
         step, _ = dpotrs(factor, gradient)
         change, gain = self.to_coef @ step, step @ gradient
         if self._sizes is not None and np.abs(coef + change)[1:] @ self._sizes > 1e13:
             gain = 0.0  # the terms would cancel to noise in the rows that matter
         return Step(change, step @ self.design, gain)
+
+    def variances(self) -> Floats:
+        """Return each coefficient's variance at a total weight of 1, after the steps.
+
+        It is infinite where the classes separate: each step then multiplies it by
+        about e, whereas at a maximum the last step leaves it as it was.
+        """
+        before, last = (
+            np.square(dtrtrs(factor, to_coef.T, trans=1)[0]).sum(axis=0)
+            for factor, to_coef in (self._recent[0], self._recent[-1])
+        )
+        last[last > 1.5 * before] = np.inf
+        return last
+
+    def identified(self, share: Floats) -> Bools:
+        """Return which coefficients no mixture of the others can stand in for."""
+        if len(self.design) > len(self.columns):
+            return np.ones(len(self.design), dtype=bool)
+        # Regress each column on the design: it must get all of its own coefficient.
+        columns = np.vstack([np.ones(len(share)), self.columns])
+        weighted = self.design * share
+        loadings = np.linalg.lstsq(
+            weighted @ self.design.T, weighted @ columns.T, rcond=None
+        )[0]
+        return np.abs(np.einsum("jk,kj->j", self.to_coef, loadings) - 1) < 1e-6
 
     def factor(self, curvature: Floats) -> Floats:
         """Return the Hessian's upper Cholesky factor, in a new basis if need be."""

@@ -1,0 +1,164 @@
+"""Standard errors, likelihood-ratio tests and profile limits of a logistic fit."""
+
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from ..arrays import Bools, Floats
+from .firth import FirthPenalty
+from .logistic import Step, WhitenedDesign, newton, solve_logistic
+
+
+class Estimates(NamedTuple):
+    """The intercept and slopes, with their standard errors.
+
+    An error is infinite where the classes separate along that coefficient, and NaN
+    where other columns can stand in for it.
+    """
+
+    coef: Floats
+    errors: Floats
+
+
+def estimate_logistic(
+    X: Floats, positive: Bools, weights: Floats, *, firth: bool = False
+) -> Estimates:
+    """Fit by maximum likelihood, or with Firth's correction. Weights count subjects."""
+    if firth:
+        return Likelihood(X, positive, weights, firth=True).estimates
+    coef, basis = solve_logistic(X, positive, weights)
+    total = weights.sum()
+    if basis is None:
+        return Estimates(coef, 2 * np.cosh(coef / 2) / np.sqrt(total))
+    errors = np.sqrt(basis.variances() / total)
+    if len(basis.design) < len(coef):
+        errors[~basis.identified(weights / total)] = np.nan
+    return Estimates(coef, errors)
+
+
+class Likelihood:
+    """The log-likelihood about its maximum, with or without Firth's penalty.
+
+    Coefficient 0 is the intercept. The work is done in an orthonormal basis, in
+    which a point's logits are ``point @ design``.
+    """
+
+    def __init__(
+        self, X: Floats, positive: Bools, weights: Floats, *, firth: bool = False
+    ) -> None:
+        self.positive, self.weights, self.total = positive, weights, weights.sum()
+        self.share = weights / self.total
+        self.design, self.to_coef = np.ones((1, len(X))), np.ones((1, 1))
+        identified = np.ones(1, dtype=bool)
+        if X.shape[1]:
+            basis = WhitenedDesign(X, self.share)
+            self.design, self.to_coef = basis.design, basis.to_coef
+            identified = basis.identified(self.share)
+        self.penalty = FirthPenalty(self.design, weights) if firth else None
+        if firth:
+            size = len(self.design)
+            self.best = self._maximise(np.zeros(size), np.eye(size))
+        else:
+            self.estimates = estimate_logistic(X, positive, weights)
+            logit = X @ self.estimates.coef[1:] + self.estimates.coef[0]
+            self.best = self.design @ (self.share * logit)
+        logit = self.best @ self.design
+        spread = weights * expit(logit) * expit(-logit)
+        # Column j says how the point moves with coefficient j, all else refitted.
+        self._paths = _solve((self.design * spread) @ self.design.T, self.to_coef.T)
+        if firth:
+            errors = np.sqrt(np.einsum("jk,kj->j", self.to_coef, self._paths))
+            errors[~identified] = np.nan
+            self.estimates = Estimates(self.to_coef @ self.best, errors)
+
+    def ratio_statistic(self, j: int) -> float:
+        """Return twice the log-likelihood that is lost if coefficient j is zero."""
+        return self._drop(j, np.zeros(len(self.design)))
+
+    def limits(self, j: int, z: float) -> tuple[float, float]:
+        """Return where the root of that loss reaches z, on each side of the estimate.
+
+        The coefficient must have a finite standard error.
+        """
+        path = self._paths[:, j] / (self.to_coef[j] @ self._paths[:, j])
+
+        @cache
+        def excess(offset: float) -> float:
+            return (
+                np.sqrt(self._drop(j, self.best + offset * path)) - z if offset else -z
+            )
+
+        found = []
+        for side in -1, 1:
+            near, far = 0.0, side * z * self.estimates.errors[j]
+            for _ in range(20):
+                if excess(far) >= 0:
+                    found.append(brentq(excess, near, far, xtol=1e-7 * abs(far)))
+                    break
+                near, far = far, 1.5 * far
+            else:
+                found.append(side * np.inf)
+        low, high = self.estimates.coef[j] + np.array(found)
+        return float(low), float(high)
+
+    def cluster_errors(self, clusters: np.ndarray) -> Floats:
+        """Return the sandwich standard errors, for rows numbered by their cluster."""
+        residual = self.weights * (self.positive - expit(self.best @ self.design))
+        effects = self._paths.T @ (self.design * residual)
+        sums = np.array([np.bincount(clusters, each) for each in effects])
+        n = len(np.unique(clusters))
+        errors = np.sqrt(np.square(sums).sum(axis=1) * n / max(n - 1, 1))
+        return np.where(
+            np.isfinite(self.estimates.errors), errors, self.estimates.errors
+        )
+
+    def _drop(self, j: int, start: Floats) -> float:
+        """Return twice the loss when coefficient j is held where `start` has it."""
+        free = np.linalg.svd(self.to_coef[j : j + 1])[2][1:]
+        point = self._maximise(start, free) if len(free) else start
+        return max(2 * (self._value(self.best) - self._value(point)), 0.0)
+
+    def _value(self, point: Floats) -> float:
+        logit = point @ self.design
+        loss = self.weights @ np.logaddexp(0, np.where(self.positive, -logit, logit))
+        return (self.penalty.value(logit) if self.penalty else 0) - float(loss)
+
+    def _maximise(self, start: Floats, free: Floats) -> Floats:
+        """Climb from `start`, along the directions in the rows of `free`."""
+        step = partial(self._step, free)
+        return newton(step, self.positive, self.share, start, start @ self.design)
+
+    def _step(
+        self, free: Floats, point: Floats, residual: Floats, curvature: Floats
+    ) -> Step:
+        gradient = self.design @ residual
+        hessian = (self.design * curvature) @ self.design.T
+        if self.penalty:
+            logit = point @ self.design
+            pull, upward, rest = (
+                d / self.total for d in self.penalty.derivatives(logit)
+            )
+            gradient, hessian = gradient + pull, hessian + upward
+            if np.linalg.eigvalsh(free @ (hessian - rest) @ free.T)[0] > 0:
+                hessian -= rest
+        change = _solve(free @ hessian @ free.T, free @ gradient) @ free
+        moved = change @ self.design
+        if not self.penalty:
+            return Step(change, moved, change @ gradient)
+        # The penalty is no parabola, so the step is shortened until it truly gains.
+        gain, here = change @ gradient, self._value(point)
+        for _ in range(50):
+            if gain < 1e-12 or self._value(point + change) > here:
+                break
+            change, moved = change / 2, moved / 2
+        lost = self.penalty.value(logit) - self.penalty.value(logit + moved)
+        return Step(change, moved, gain, lost / self.total)
+
+
+def _solve(hessian: Floats, right: Floats) -> Floats:
+    """Solve with a trace of ridge, as separated rows leave directions without bend."""
+    ridge = 1e-13 * hessian.trace() + 1e-200
+    return np.linalg.solve(hessian + ridge * np.eye(len(hessian)), right)
