@@ -1,10 +1,16 @@
 """Checks of what users pass in. Each runs once, at the public edge."""
 
 from ._cells import BLANKS, count_at_limits, level_key, read_levels, read_results
-from ._ids import looks_like_id
-from ._labels import Labels, check_labels, check_weights, stated_pos_label
+from ._ids import looks_like_id, refuse_respelt_ids
+from ._labels import (
+    Labels,
+    check_labels,
+    check_weights,
+    refuse_survival_outcome,
+    stated_pos_label,
+)
 from ._laboratory import Column, declare_categories, read_column, read_table
-from ._markers import check_markers, check_vector
+from ._markers import check_markers, check_vector, learnt_grades
 from ._options import (
     Check,
     check_flag,
@@ -46,6 +52,7 @@ __all__ = [
     "column_names",
     "count_at_limits",
     "declare_categories",
+    "learnt_grades",
     "level_key",
     "looks_like_id",
     "marker_names",
@@ -57,6 +64,8 @@ __all__ = [
     "read_levels",
     "read_results",
     "read_table",
+    "refuse_respelt_ids",
+    "refuse_survival_outcome",
     "stated_pos_label",
     "table_columns",
 ]

@@ -1,9 +1,10 @@
-"""Columns that number the patients, which predict perfectly in a sorted table."""
+"""Columns that name patients. As markers they predict perfectly in a sorted table."""
 
 import re
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._numerics import Floats
 from ._cells import distinct_cells, is_blank, parse_result
@@ -25,6 +26,20 @@ def looks_like_id(column: Any, name: str = "") -> bool:
             return hardly_repeats(parsed.count(None), int(filled[codes].sum()))
         values = np.array([*parsed, np.nan])[codes]
     return are_serial_numbers(values, name)
+
+
+def refuse_respelt_ids(ids: Any, name: str) -> None:
+    """Refuse one patient under two spellings, who could train and test at once."""
+    if ids.dtype.kind in "biufmM":
+        return
+    distinct = pd.Index(pd.unique(ids))
+    spelt = distinct.astype(str).str.strip().str.lower()
+    if (twice := spelt.duplicated()).any():
+        alike = distinct[spelt == spelt[twice.argmax()]].tolist()
+        raise ValueError(
+            f"The {name} {alike} differ only in spaces or type, or in letter case. "
+            "Make them agree."
+        )
 
 
 def hardly_repeats(n_distinct: int, n_filled: int) -> bool:

@@ -8,6 +8,7 @@ from sklearn.utils.validation import column_or_1d
 
 from .._numerics import Bools, Floats
 from ._markers import check_vector
+from ._tables import as_pandas
 
 
 class Labels(NamedTuple):
@@ -67,6 +68,8 @@ def _factorize(y: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's place among the distinct labels, and those labels."""
     if y is None:
         raise ValueError("This requires y to be passed, but the target y is None.")
+    y = as_pandas(y)
+    refuse_survival_outcome(y)
     if isinstance(y, np.ma.MaskedArray):
         y = y.tolist()  # None where it is masked
     elif isinstance(y, pd.Series) and y.dtype.kind in "biuf":
@@ -89,6 +92,18 @@ def _factorize(y: Any) -> tuple[np.ndarray, np.ndarray]:
             f"first in row {codes.argmin()}. Drop those rows."
         )
     return codes, pd.Series(np.asarray(found)).infer_objects().to_numpy()
+
+
+def refuse_survival_outcome(y: Any) -> None:
+    """Refuse labels that are pairs, as the time and the event of a follow-up are."""
+    fields = getattr(getattr(y, "dtype", None), "names", None)
+    shape = np.shape(y[:1]) if isinstance(y, list | tuple) else getattr(y, "shape", ())
+    if fields or shape[1:] == (2,):
+        raise ValueError(
+            "y should be a 1d array of class labels, but it has several values in each "
+            "row. If they are a time and an event, use HorizonClassifier or "
+            "time_dependent_auc from skdtcomb.survival, which allow for censoring."
+        )
 
 
 def _wrong_class_count(found: np.ndarray) -> str:

@@ -91,7 +91,7 @@ def read_column(column: Any, name: str) -> tuple[Floats, Column]:
     if not ordered and _holds_results(declared or cells, bool(declared)):
         return results_of(codes, cells, name), Column(name)
     if ordered:
-        levels = _distinct_grades(declared, subject)
+        levels = distinct_grades(declared, subject)
     else:
         if not declared:
             _refuse_mistakes(codes, cells, subject)
@@ -159,7 +159,8 @@ def _refuse_mistakes(codes: np.ndarray, cells: list[Any], subject: str) -> None:
             raise not_a_number(subject, codes, cells, stray, remedy)
 
 
-def _distinct_grades(grades: list[Any], subject: str) -> tuple[Any, ...]:
+def distinct_grades(grades: list[Any], subject: str) -> tuple[Any, ...]:
+    """Refuse ordered categories that no cell could tell apart."""
     if len(set(map(level_key, grades))) < len(grades):
         raise _same_but_for_case(grades, subject)
     return tuple(grades)

@@ -12,9 +12,9 @@ from ._cells import (
     mistake_in,
     not_a_number,
     parse_result,
-    places_of,
+    read_levels,
 )
-from ._laboratory import declared_levels
+from ._laboratory import declared_levels, distinct_grades
 from ._tables import (
     as_pandas,
     check_columns,
@@ -40,10 +40,10 @@ def check_markers(
     """
     table = check_columns(estimator, X, reset=reset)
     matrix = plain_numbers(table)
-    if matrix is None:
-        subjects = [f"Marker {name!r}" for name in marker_names(estimator)]
-        columns = zip(table_columns(table), subjects, strict=True)
-        matrix = np.column_stack([_as_numbers(*each, _READERS) for each in columns])
+    if reset:
+        vars(estimator).pop("_grades", None)
+    if matrix is None or learnt_grades(estimator):
+        matrix = _read_columns(estimator, table_columns(table), reset)
     usable = ~np.isinf(matrix) if allow_nan else np.isfinite(matrix)
     if not usable.all():
         column, *others = np.flatnonzero(~usable.all(axis=0)).tolist()
@@ -55,6 +55,27 @@ def check_markers(
             message += f" Also missing or infinite in some rows: {also}."
         raise ValueError(message)
     return matrix
+
+
+def learnt_grades(estimator: Any) -> dict[int, tuple[Any, ...]]:
+    """Return the ordered categories that `check_markers` read as ranks, by column."""
+    return getattr(estimator, "_grades", {})
+
+
+def _read_columns(estimator: Any, columns: list[Any], reset: bool) -> Floats:
+    # New rows keep the ranks of the fit, whatever categories their own type lists.
+    grades, read = dict(learnt_grades(estimator)), []
+    for j, name in enumerate(marker_names(estimator)):
+        subject = f"Marker {name!r}"
+        if reset and (found := _grades_of(columns[j], subject)):
+            grades[j] = found
+        if j in grades:
+            read.append(read_levels(columns[j], grades[j], name))
+        else:
+            read.append(_as_numbers(columns[j], subject, _READERS))
+    if reset and grades:
+        estimator._grades = grades
+    return np.column_stack(read)
 
 
 def check_vector(name: str, values: Any, *, allow_nan: bool = False) -> Floats:
@@ -80,10 +101,9 @@ def _as_numbers(column: Any, subject: str, remedy: str) -> Floats:
     """Read numbers, with NaN for blanks. Ordered categories are their ranks."""
     if (values := plain_numbers(column)) is not None:
         return values
+    if grades := _grades_of(column, subject):
+        return read_levels(column, grades, subject)
     codes, cells = distinct_cells(column, subject)
-    grades, ordered = declared_levels(column, subject)
-    if ordered and not _are_rising_numbers(grades):
-        return places_of(codes, cells, grades, subject)
     numbers = [_plain_number(cell) for cell in cells]
     if None in numbers:
         stray = numbers.index(None)
@@ -97,9 +117,14 @@ def _plain_number(cell: Any) -> float | None:
     return None if limit_side(cell) else parse_result(cell)
 
 
-def _are_rising_numbers(grades: list[Any]) -> bool:
+def _grades_of(column: Any, subject: str) -> tuple[Any, ...]:
+    """Return a column's ordered categories, unless they are rising numbers anyway."""
+    grades, ordered = declared_levels(column, subject)
+    if not ordered:
+        return ()
     numbers = np.array([_plain_number(grade) for grade in grades], dtype=float)
-    return not np.isnan(numbers).any() and bool((np.diff(numbers) > 0).all())
+    rising = not np.isnan(numbers).any() and (np.diff(numbers) > 0).all()
+    return () if rising else distinct_grades(grades, subject)
 
 
 def _not_finite(

@@ -153,7 +153,10 @@ def _index(X: Any, n_subjects: int) -> pd.Index:
 
 
 def _column_names(X: Any) -> tuple[Any, ...]:
+    # The `columns` of a pyarrow table are its data.
     columns = getattr(X, "columns", ())
+    if not isinstance(X, pd.DataFrame):
+        columns = getattr(X, "column_names", columns)
     return tuple(columns.tolist() if isinstance(columns, pd.Index) else columns)
 
 

@@ -7,18 +7,15 @@ import numpy as np
 import pandas as pd
 
 from .._numerics import Floats, Ints
-from .._validation import check_number, check_option, check_vector
+from .._validation import (
+    as_pandas,
+    check_number,
+    check_option,
+    check_vector,
+    refuse_respelt_ids,
+)
 from ._layout import TIME_PREFIX, Profiles, check_size
-
-_HOURS = {"hours": 1, "days": 24, "weeks": 168, "months": 730.5, "years": 8766}
-_DATE_FORMATS = [
-    *(f"%d{mark}%m{mark}%Y" for mark in "/-."),
-    *(f"%m{mark}%d{mark}%Y" for mark in "/-"),
-    *(f"%d{mark}%b{mark}%Y" for mark in ("-", " ", "")),
-    "%d %B %Y",
-    "%b %d, %Y",
-    "%B %d, %Y",
-]
+from ._times import HOURS, read_times
 
 
 def to_profiles(
@@ -91,12 +88,15 @@ def to_profiles(
     a            0.0     4.1          30.0     5.5
     b            0.0     1.2           NaN     NaN
     """
-    time_unit = check_option("time_unit", time_unit, _HOURS)
+    time_unit = check_option("time_unit", time_unit, HOURS)
     duplicates = check_option("duplicates", duplicates, ["raise", "mean", "keep"])
     names = [markers] if isinstance(markers, str) else list(markers)
     _check_roles(subject, time, names, label)
+    visits = as_pandas(visits)
     codes, index = _subjects(_column(visits, subject), subject)
-    times, is_dated = _times(_column(visits, time), time, codes, time_unit)
+    when = _column(visits, time)
+    _refuse_missing(when.isna().to_numpy(), time)
+    times, is_dated = read_times(when, codes, time_unit)
     values = np.array(
         [
             check_vector(f"Marker {name!r}", _column(visits, name), allow_nan=True)
@@ -112,7 +112,7 @@ def to_profiles(
         row = repeated.argmax()
         raise ValueError(
             f"Subject {index.tolist()[codes[row]]!r} has more than one row at {time} = "
-            f"{_column(visits, time).iloc[order[row]]}; in all, {repeated.sum()} of "
+            f"{when.iloc[order[row]]}; in all, {repeated.sum()} of "
             f"{len(codes)} rows repeat a visit. Pass duplicates='mean' to merge such "
             "rows, or duplicates='keep' if they are replicate measurements."
         )
@@ -172,11 +172,11 @@ def _check_roles(subject: Any, time: Any, markers: list[Any], label: Any) -> Non
 
 
 def _column(visits: Any, name: Any) -> pd.Series:
-    if not hasattr(visits, "columns") and not isinstance(visits, dict):
+    if not isinstance(visits, pd.DataFrame | dict):
         raise ValueError(
             f"visits must be a table with named columns, not {type(visits).__name__}."
         )
-    columns = list(getattr(visits, "columns", visits))
+    columns = list(visits)
     is_pandas = isinstance(visits, pd.DataFrame)
     if columns.count(name) == 1:
         column = visits[name]
@@ -186,8 +186,7 @@ def _column(visits: Any, name: Any) -> pd.Series:
         raise ValueError(
             f"visits needs one column {name!r}; its columns are {columns}."
         )
-    keeps_type = is_pandas or isinstance(column, list)
-    return pd.Series(column if keeps_type else np.asarray(column), name=name)
+    return pd.Series(as_pandas(column), name=name)
 
 
 def _refuse_missing(missing: Any, name: Any) -> None:
@@ -203,21 +202,15 @@ def _subjects(column: pd.Series, name: Any) -> tuple[Ints, pd.Index]:
         raise ValueError("visits has no rows.")
     codes, index = pd.factorize(column, sort=True)
     _refuse_missing(codes < 0, name)
-    if index.dtype.kind == "O":
-        # One patient under two spellings could be in a training and a test set at once.
-        spelt = index.astype(str).str.strip()
-        _refuse_missing(np.asarray(spelt == "")[codes], name)
-        if (twice := spelt.duplicated()).any():
-            alike = index[spelt == spelt[twice.argmax()]].tolist()
-            raise ValueError(
-                f"The subjects {alike} differ only in spaces or type. Make them agree."
-            )
+    if index.dtype.kind not in "biuf":
+        _refuse_missing(np.asarray(index.astype(str).str.strip() == "")[codes], name)
+        refuse_respelt_ids(index, "subjects")
     return codes, index.rename(name)
 
 
 def _labels(column: pd.Series, codes: Ints, index: pd.Index) -> pd.Series:
     kinds, found = pd.factorize(column)
-    known = kinds >= 0
+    known = np.array([*(str(label).strip() != "" for label in found), False])[kinds]
     chosen = np.full(len(index), -1)
     chosen[codes[known]] = kinds[known]
     if (clash := known & (kinds != chosen[codes])).any():
@@ -233,56 +226,3 @@ def _labels(column: pd.Series, codes: Ints, index: pd.Index) -> pd.Series:
             f"{column.name!r}. Drop such subjects, or leave out label to score them."
         )
     return pd.Series(found.take(chosen), index, name=column.name).infer_objects()
-
-
-def _times(column: pd.Series, name: Any, codes: Ints, unit: str) -> tuple[Floats, bool]:
-    """Return the times as numbers, and whether they were turned into `unit`."""
-    _refuse_missing(column.isna().to_numpy(), name)
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.to_timestamp()
-    if column.dtype.kind in "OU":
-        places, distinct = pd.factorize(column)
-        column = _parse_times(pd.Series(distinct.tolist()), name).take(places)
-    if column.dtype.kind not in "mM":
-        times = check_vector(f"Column {name!r}", column)
-        if (
-            times.min() >= 19000101
-            and times.max() <= 21001231
-            and not (times % 1).any()
-        ):
-            raise ValueError(
-                f"Column {name!r} seems to hold dates written as numbers, such as "
-                f"{times[0]:.0f}. Convert it with pandas.to_datetime(..., "
-                "format='%Y%m%d'), or subtract a starting time."
-            )
-        return times, False
-    if column.dtype.kind == "M":
-        column = pd.to_datetime(column, utc=True, cache=False)
-        column = column - column.groupby(codes).transform("min")
-    return (column / pd.Timedelta(hours=_HOURS[unit])).to_numpy(np.float64), True
-
-
-def _parse_times(distinct: pd.Series, name: Any) -> pd.Series:
-    """Read text or objects as numbers, or as dates where only one reading fits."""
-    if distinct.dtype.kind != "O":
-        return distinct
-    text = distinct.astype(str).str.strip()
-    if pd.to_numeric(text, errors="coerce").notna().mean() > 0.5:
-        return text
-    best = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-    for layout in _DATE_FORMATS if best.isna().any() else []:
-        dates = pd.to_datetime(text, format=layout, errors="coerce", utc=True)
-        if dates.notna().all() and best.notna().all() and (dates != best).any():
-            raise ValueError(
-                f"Column {name!r} holds {text[(dates != best).idxmax()]!r}, "
-                "in which the day or the month may come first. Convert it with "
-                "pandas.to_datetime(..., format=...)."
-            )
-        best = dates if dates.count() > best.count() else best
-    if best.isna().any():
-        raise ValueError(
-            f"Column {name!r} holds {text[best.isna().idxmax()]!r}, which is neither a "
-            "number nor a date in a known form shared by all rows. Correct it, or "
-            "convert the column with pandas.to_datetime or pandas.to_numeric."
-        )
-    return best

@@ -10,6 +10,7 @@ from .._numerics import Floats, sample_sd, weighted_mean
 from .._public import public
 from .._validation import (
     check_aligned,
+    check_columns,
     check_markers,
     check_option,
     check_weights,
@@ -115,7 +116,9 @@ class MarkerScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self, "scale_")
         # `transform` gives a bare array, so the absence of names is no cause to warn.
-        reader = self if hasattr(X, "columns") else MarkerScaler()
+        if hasattr(X, "columns"):
+            X = check_columns(self, X, reset=False).to_numpy()
+        reader = MarkerScaler()
         reader.n_features_in_ = self.n_features_in_
         scaled = check_markers(reader, X, reset=False)
         return (scaled - self.offset_) * self.scale_ + self.center_

@@ -115,16 +115,19 @@ def test_kinds_of_table(visits, convert):
 
 
 def test_arrow_and_polars_tables(visits):
-    pytest.importorskip("pyarrow")
+    arrow = pytest.importorskip("pyarrow")
     polars = pytest.importorskip("polars")
     dated = visits.assign(day=dates(visits))
     for table in (
         dated.convert_dtypes(dtype_backend="pyarrow"),
+        dated.astype({"day": "date32[pyarrow]"}),
+        arrow.Table.from_pandas(dated),
         polars.from_pandas(dated),
     ):
         X, y = to_profiles(table, **ROLES)
         assert_array_equal(X, EXPECTED)
         assert y.tolist() == ["ill", "well", "ill"]
+    assert_array_equal(last_values(arrow.table(X.to_dict("list"))), last_values(X))
 
 
 def test_duplicate_visits_are_refused_merged_or_kept(visits):
@@ -203,3 +206,69 @@ def test_last_values(visits):
     assert not is_profile_frame(X.to_numpy())
     assert_allclose(last_values(X), [[3, 0.2], [5, 0.5], [6, 0.35]])
     assert_allclose(last_values(X, max_visits=1), [[1, 0.1], [4, 0.4], [6, 0.25]])
+
+
+@pytest.mark.parametrize("as_numbers", [False, True])
+@pytest.mark.parametrize(
+    "layout", ["%m.%Y", "%d%m%Y", "%m%d%Y", "%Y.%m", "%Y%m", "%y%m%d", "%Y%m%d%H%M"]
+)
+def test_dates_that_pass_for_numbers_are_refused(visits, layout, as_numbers):
+    days = [
+        "2020-10-01",
+        "2019-11-25",
+        "2020-01-02",
+        "2020-02-03",
+        "2020-05-06",
+        "2009",
+    ]
+    text = pd.to_datetime(days, format="ISO8601").strftime(layout)
+    with pytest.raises(ValueError, match="dates written as numbers"):
+        to_profiles(
+            visits.assign(day=text.astype(float) if as_numbers else text), **ROLES
+        )
+
+
+@pytest.mark.parametrize("origin", [2023.25, 45_000, 1.7e9])
+def test_decimal_years_and_clock_readings_are_numbers(visits, origin):
+    X, _ = to_profiles(visits.assign(day=visits.day + origin), **ROLES)
+    assert_array_equal(X.iloc[:, ::3] - origin, np.array(EXPECTED)[:, ::3])
+
+
+@pytest.mark.parametrize(
+    ("odd", "message"),
+    [
+        ("today", "'today'"),
+        ("now", "'now'"),
+        ("9999-12-31", "9999"),
+        ("202-01-05", "202"),
+        ("0202-01-05", "202"),
+        ("1900-01-01", "1900"),
+        ("2204-01-05", "2204-01-05 in row 0, more than a lifetime"),
+    ],
+)
+def test_slips_and_codes_are_not_dates(visits, odd, message):
+    text = dates(visits).dt.strftime("%Y-%m-%d").mask(visits.index == 0, odd)
+    with pytest.raises(ValueError, match=f"'day' .*{message}"):
+        to_profiles(visits.assign(day=text), **ROLES)
+    if len(odd) == 10:
+        with pytest.raises(ValueError, match=f"'day' .*{message}"):
+            to_profiles(visits.assign(day=np.array(list(text), "M8[s]")), **ROLES)
+
+
+@pytest.mark.parametrize("other", ["P-10 ", "p-10"])
+def test_two_spellings_of_a_subject_in_any_library(visits, other):
+    arrow, polars = pytest.importorskip("pyarrow"), pytest.importorskip("polars")
+    visits.loc[0, "id"] = other
+    for table in (
+        visits.convert_dtypes(dtype_backend="pyarrow"),
+        visits.astype({"id": "category"}),
+        arrow.Table.from_pandas(visits),
+        polars.from_pandas(visits),
+    ):
+        with pytest.raises(ValueError, match="differ only in spaces"):
+            to_profiles(table, **ROLES)
+
+
+def test_an_empty_label_is_no_label(visits):
+    _, y = to_profiles(visits.fillna({"group": " "}), **ROLES)
+    assert y.tolist() == ["ill", "well", "ill"]
