@@ -3,14 +3,15 @@
 from ._auc import AUCEstimate as AUCEstimate
 from ._auc import Folds as Folds
 from ._auc import estimate_auc as estimate_auc
+from ._columns import marker_names as marker_names
+from ._columns import refuse_ids as refuse_ids
+from ._columns import unused_name as unused_name
 from ._cross_validation import CrossValidated as CrossValidated
 from ._cross_validation import cross_validate as cross_validate
 from ._curves import calibration_table as calibration_table
 from ._curves import score_density as score_density
 from ._curves import trade_off as trade_off
 from ._markers import Baselines as Baselines
-from ._markers import marker_names as marker_names
-from ._markers import unused_name as unused_name
 from ._output import COMBINATION as COMBINATION
 from ._output import ModelOutput as ModelOutput
 from ._output import apply_model as apply_model

@@ -11,6 +11,8 @@ from .._numerics.ranks import count_table, cutoff_places, twice_above
 from .._resampling import Cohort, Split, guess_patients
 from ..metrics import confidence_limits
 
+_FEWEST_GROUPS = 5
+
 
 class Folds(NamedTuple):
     """Which rows train each fit, and which rows test it.
@@ -51,7 +53,7 @@ class Folds(NamedTuple):
             if 0 < np.count_nonzero(self.positive[test]) < len(test)
         }
         if not both:
-            raise ValueError("No test set has it in both a case and a control.")
+            raise ValueError("No test set has both a case and a control with a value.")
         return self._replace(tests=both)
 
     @property
@@ -74,6 +76,12 @@ class Folds(NamedTuple):
         """Whether, besides, each row is a patient of its own and has no weight."""
         separate = self.is_whole and np.bincount(self.patients).max() == 1
         return bool(separate) and self.weights is None
+
+    @property
+    def few_groups(self) -> bool:
+        """Whether there are too few groups to tell how much groups vary."""
+        n_groups = np.count_nonzero(np.bincount(self.patients))
+        return bool(n_groups < min(_FEWEST_GROUPS, len(self.patients)))
 
     def weights_of(self, rows: Ints | Bools) -> Floats | None:
         """Return the weights of some rows, or None where all count alike."""

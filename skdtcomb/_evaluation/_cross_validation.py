@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from .._resampling import Cohort, Job, Outcome, run_job, run_jobs
 from ._auc import Folds
+from ._columns import refuse_ids
 from ._output import ModelOutput, apply_model
 from ._performance import Performance
 
@@ -38,6 +39,7 @@ def cross_validate(
     named = dict(zip(templates, finals, strict=True))
     failures = {name: final.error for name, final in named.items() if final.error}
     fitted = [name for name in templates if name not in failures]
+    refuse_ids(cohort, [named[name].value[0] for name in fitted])
     # Estimators alternate, so that batches are alike and the progress is even.
     jobs = [
         Job(templates[name], train, apply_model)

@@ -1,39 +1,51 @@
 """The single markers to set beside a combination."""
 
-import warnings
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
+from scipy.special import expit, ndtri
 
-from .._numerics import Floats, Ints
-from .._resampling import Cohort, parameters_named
-from .._validation import check_number, check_vector
+from .._numerics import Bools, Floats, Ints, lowest_equal
+from .._numerics.glm import fit_logistic
+from .._resampling import Cohort
+from .._validation import Column, check_number, looks_like_id
 from ..cutoffs import fit_threshold
-from ..longitudinal import is_profile_frame, last_values
 from ..metrics import SIGNS
 from ._auc import Folds
+from ._columns import MarkerTable, unused_name
 from ._performance import Performance
 from ._scoring import Prediction, auc
 
-_FEWEST_IDS = 20
+_FEWEST_MEASURED = 10
+_UNSCREENED = 5
+_KNOTS = np.linspace(0.02, 0.98, 13)
 
 
 class SingleMarker(NamedTuple):
     """A column of X as a test by itself, with the rule that all training rows give."""
 
-    label: str
+    kind: Column
     column: int
-    values: Floats
+    values: Floats  # NaN for a blank, and a category's place among `levels`
+    screening: float
     direction: str
     threshold: float
+
+    @property
+    def label(self) -> str:
+        """The name of the column."""
+        return self.kind.name
+
+    @property
+    def levels(self) -> tuple[Any, ...]:
+        """The ordered categories, if the column holds any."""
+        return self.kind.levels
 
     def predict(self, values: Floats) -> Prediction:
         """Score and call values of the marker."""
         sign = SIGNS[self.direction]
-        return Prediction(sign * values, sign * values >= sign * self.threshold)
+        return _at_least(sign * values, sign * self.threshold)
 
 
 class Baselines:
@@ -41,12 +53,17 @@ class Baselines:
 
     `markers` holds them by a name that is not `taken`, the best first, and `left_out`
     says why some columns cannot serve. `criterion` is a cut-off with its parameters.
+    A marker is assessed on the patients who have it.
+
+    Being picked flatters a marker, so the k-th best of p has p / k times less error
+    rate (Benjamini and Yekutieli, 2005). The best five count as one pick, which leaves
+    the intervals of a small panel as they are. No figure depends on `limit`.
     """
 
     def __init__(
         self,
         training: Cohort,
-        estimators: Iterable[Any],
+        models: Iterable[Any],
         limit: int | None,
         criterion: tuple[Any, Any] = ("youden", None),
         taken: Iterable[str] = (),
@@ -56,26 +73,28 @@ class Baselines:
         self.criterion, self.limit = criterion, limit
         self.markers: dict[str, SingleMarker] = {}
         self.left_out: dict[str, str] = {}
-        self._estimators = list(estimators)
-        table, folds = self._table(training.X), Folds.of(training)
-        labels = [] if limit == 0 else marker_names(table)
+        self._models, self._training = list(models), Folds.of(training)
+        table, folds = MarkerTable(training.X, self._models), self._training
         names, strength = dict.fromkeys(taken), {}
-        for column, label in enumerate(labels):
+        for column, label in enumerate([] if limit == 0 else table.labels):
             names[name := unused_name(label, names)] = None
             try:
-                values = _read_column(table, column, label)
-                strength[name, column] = _strength(values, label, folds)
+                strength[name, column] = _strength(*table.read(column), folds)
             except (TypeError, ValueError) as error:
                 self.left_out[name] = str(error)
         self.n_usable = len(strength)
-        for name, column in sorted(strength, key=lambda key: -strength[key])[:limit]:
-            values = _read_column(table, column, labels[column]).copy()
+        ranked = sorted(strength, key=lambda key: -strength[key])
+        for rank, (name, column) in enumerate(ranked[:limit], 1):
+            values, kind = table.read(column)
+            screening = max(self.n_usable / max(rank, _UNSCREENED), 1)
             try:
-                rule = self._fit(values, folds, folds.tested)
+                rule = self._fit(values, folds.tested)
             except ValueError as error:
                 self.left_out[name] = str(error)
-            else:
-                self.markers[name] = SingleMarker(labels[column], column, values, *rule)
+                continue
+            self.markers[name] = SingleMarker(
+                kind, column, values.copy(), screening, *rule
+            )
 
     @property
     def screening(self) -> float:
@@ -88,11 +107,12 @@ class Baselines:
         def assess(marker: SingleMarker) -> Performance:
             scores, fits = {"higher": marker.values, "lower": -marker.values}, []
             for train, _ in folds.splits:
-                direction, threshold = self._fit(marker.values, folds, train)
-                score = scores[direction]
-                fits.append(Prediction(score, score >= SIGNS[direction] * threshold))
-            final = marker.predict(marker.values)
-            return Performance(folds, fits, final, screening=self.screening)
+                direction, threshold = self._fit(marker.values, train)
+                fits.append(_at_least(scores[direction], SIGNS[direction] * threshold))
+            final, own = marker.predict(marker.values), ~np.isnan(marker.values)
+            return Performance(folds, fits, final, screening=marker.screening).among(
+                own
+            )
 
         return self._each(assess)
 
@@ -100,17 +120,32 @@ class Baselines:
         self, cohort: Cohort, sample: str, *, new: bool
     ) -> dict[str, Performance]:
         """Assess the final rules on the training rows, or on `new` ones."""
-        table, folds = self._table(cohort.X), Folds.of(cohort)
-        labels, screening = marker_names(table), 1 if new else self.screening
+        table, folds = MarkerTable(cohort.X, self._models), Folds.of(cohort)
 
         def assess(marker: SingleMarker) -> Performance:
-            values = marker.values
-            if new:
-                values = _read_column(table, _find(marker, labels), marker.label)
-            own = marker.predict(values)
-            return Performance(folds, [own], own, sample, screening)
+            values = _read_new(marker, table) if new else marker.values
+            own, screening = marker.predict(values), 1 if new else marker.screening
+            result = Performance(folds, [own], own, sample, screening)
+            return result.among(~np.isnan(values))
 
         return self._each(assess)
+
+    def risks(
+        self, name: str, folds: Folds | None = None, cohort: Cohort | None = None
+    ) -> list[Floats]:
+        """Return a marker's risks of all rows, or NaN at blanks, from each fold's fit.
+
+        Without `folds` the one fit to all training rows gives them, for the rows of
+        another `cohort` if there is one.
+        """
+        marker = self.markers[name]
+        values = marker.values
+        if cohort is not None:
+            values = _read_new(marker, MarkerTable(cohort.X, self._models))
+        return [
+            _marker_risk(values, *_measured(marker.values, self._training, train))
+            for train, _ in (folds or self._training).splits
+        ]
 
     def _each(
         self, assess: Callable[[SingleMarker], Performance]
@@ -125,79 +160,69 @@ class Baselines:
                 self.left_out[name] = str(error)
         return results
 
-    def _fit(self, values: Floats, folds: Folds, rows: Ints) -> tuple[str, float]:
-        sample = values[rows], folds.positive[rows], folds.weights_of(rows)
+    def _fit(self, values: Floats, rows: Ints) -> tuple[str, float]:
+        sample = _measured(values, self._training, rows)
+        if sample[1].all() or not sample[1].any():
+            raise ValueError("Some training sets have it in one class only.")
         direction = "higher" if auc(*sample) >= 0.5 else "lower"
         return direction, fit_threshold(*sample, *self.criterion, direction)
 
-    def _table(self, X: Any) -> Any:
-        """Return X, or for profiles the last values that the estimators get to see."""
-        if not is_profile_frame(X):
-            return X
-        limits = [
-            limit
-            for estimator in self._estimators
-            for _, limit in parameters_named("max_visits", estimator.get_params())
-        ]
-        return last_values(X, None if None in limits else max(limits, default=None))
+
+def _at_least(score: Floats, threshold: float) -> Prediction:
+    return Prediction(score, score >= lowest_equal(threshold))
 
 
-def unused_name(name: str, taken: Container[str]) -> str:
-    """Return `name`, with a number after it if it is taken."""
-    candidate, number = name, 1
-    while candidate in taken:
-        number += 1
-        candidate = f"{name} ({number})"
-    return candidate
+def _measured(
+    values: Floats, folds: Folds, rows: Ints
+) -> tuple[Floats, Bools, Floats | None]:
+    """Return the values, classes and weights of those rows that have a value."""
+    rows = rows[~np.isnan(values[rows])]
+    if folds.weights is not None:
+        rows = rows[folds.weights[rows] > 0]
+    return values[rows], folds.positive[rows], folds.weights_of(rows)
 
 
-def marker_names(X: Any) -> list[str]:
-    """Name the columns of a table of markers. Any other X has none."""
-    if is_profile_frame(X):
-        return []
-    if hasattr(X, "columns"):
-        return [str(name) for name in X.columns]
-    if hasattr(X, "shape"):
-        width = X.shape[1] if len(X.shape) == 2 else 0
-    else:
-        is_table = all(np.ndim(row) == 1 and len(row) == len(X[0]) for row in X[:100])
-        width = len(X[0]) if is_table else 0
-    return [f"x{column}" for column in range(width)]
-
-
-def _read_column(X: Any, column: int, label: str) -> Floats:
-    """Return a column as finite numbers, or raise why it cannot serve as a marker."""
-    if isinstance(X, list | tuple):
-        values = [row[column] for row in X]
-    elif sparse.issparse(X):
-        values = X[:, [column]].toarray()
-    else:
-        values = X.iloc[:, column] if isinstance(X, pd.DataFrame) else X[:, column]
-    try:
-        return np.ascontiguousarray(check_vector(f"Marker {label!r}", values))
-    except (TypeError, ValueError):
-        raise ValueError("Some values are missing, or are not numbers.") from None
-
-
-def _find(marker: SingleMarker, labels: list[str]) -> int:
+def _read_new(marker: SingleMarker, table: MarkerTable) -> Floats:
     """Find a training marker among the test columns, which a pipeline may reorder."""
-    if labels[marker.column : marker.column + 1] == [marker.label]:
-        return marker.column
-    if marker.label not in labels:
+    if table.labels[marker.column : marker.column + 1] == [marker.label]:
+        return table.read(marker.column, marker.kind)[0].copy()
+    if marker.label not in table.labels:
         raise ValueError("The test rows have no such column.")
-    return labels.index(marker.label)
+    return table.read(table.labels.index(marker.label), marker.kind)[0].copy()
 
 
-def _strength(values: Floats, label: str, folds: Folds) -> float:
-    """Return the distance of the apparent AUC from 0.5."""
-    if values.min() == values.max():
+def _strength(values: Floats, kind: Column, folds: Folds) -> float:
+    """Return the distance of the apparent AUC from 0.5, or raise why there is none."""
+    if kind.kind == "nominal":
+        raise ValueError("Its categories have no order.")
+    known, positive, weights = _measured(values, folds, folds.tested)
+    needed = np.minimum(np.bincount(folds.positive[folds.tested]) / 2, _FEWEST_MEASURED)
+    if (np.bincount(positive, minlength=2) < needed).any():
+        raise ValueError("Too few cases or controls have a value.")
+    if known.min() == known.max():
         raise ValueError("All values are the same.")
-    spans_rows = len(values) >= _FEWEST_IDS and np.ptp(values) == len(values) - 1
-    if spans_rows and (np.diff(np.sort(values)) == 1).all():
-        warnings.warn(
-            f"Column {label!r} holds consecutive whole numbers, like a row number "
-            "or an id. If it is one, drop it: in a table that was sorted by "
-            "outcome, it predicts perfectly.",
-            stacklevel=4,
-        )
-    return abs(auc(values, folds.positive, folds.weights) - 0.5)
+    if looks_like_id(values, kind.name):
+        raise ValueError("It looks like an id. If it is one, drop it.")
+    return abs(auc(known, positive, weights) - 0.5)
+
+
+def _marker_risk(
+    values: Floats, known: Floats, positive: Bools, weights: Floats | None
+) -> Floats:
+    """Fit a logistic curve to a marker, on its normal scores where they do better.
+
+    Those remove skew, which would spoil the marker's risks and flatter a model's.
+    They must gain one unit of log-likelihood, as a parameter must by Akaike's rule.
+    """
+    weights = np.ones(len(known)) if weights is None else weights
+    knots, first = np.unique(np.quantile(known, _KNOTS), return_index=True)
+    fits = []
+    for price, scale in [
+        (0, np.asarray),
+        (1, lambda x: np.interp(x, knots, ndtri(_KNOTS[first]))),
+    ]:
+        (slope,), intercept = fit_logistic(scale(known)[:, None], positive, weights)
+        logit = slope * scale(known) + intercept
+        loss = weights @ np.logaddexp(0, np.where(positive, -logit, logit))
+        fits.append((loss + price, expit(slope * scale(values) + intercept)))
+    return np.where(np.isnan(values), np.nan, min(fits, key=lambda fit: fit[0])[1])

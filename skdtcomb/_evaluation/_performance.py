@@ -1,5 +1,6 @@
 """How one rule did on one set of rows, and how far that can be trusted."""
 
+import contextlib
 import math
 import warnings
 from dataclasses import dataclass, replace
@@ -24,6 +25,15 @@ from ._curves import average_curves, roc_band, roc_points
 from ._scoring import Prediction, auc, call_rates
 
 HELD_OUT, APPARENT = "held_out", "apparent"
+_BY_GROUP = [
+    "n_cases",
+    "n_controls",
+    "auc",
+    "low",
+    "high",
+    "sensitivity",
+    "specificity",
+]
 
 
 class Inference(NamedTuple):
@@ -71,7 +81,7 @@ class Performance:
     def auc_test(self, confidence_level: float) -> Inference:
         """Return the AUC with its interval and its test against 0.5."""
         level = self.level(confidence_level)
-        if self.fitted_here:
+        if self.fitted_here or self.folds.few_groups:
             return Inference(self.area())
         if self.folds.is_simple:
             result = _delong(delong_auc, "auc", level, self)
@@ -84,8 +94,11 @@ class Performance:
 
         Picking the other from many only flatters it, so that is not allowed for.
         """
-        first, second = self.paired_with(other)
-        if first.fitted_here or second.fitted_here:
+        try:
+            first, second = self.paired_with(other)
+        except ValueError:  # two markers that were measured in different patients
+            return Inference(math.nan)
+        if first.fitted_here or second.fitted_here or first.folds.few_groups:
             return Inference(first.area() - second.area())
         if first.folds.is_simple:
             return _delong(delong_test, "difference", confidence_level, first, second)
@@ -98,12 +111,33 @@ class Performance:
 
     def area(self) -> float:
         """Return the AUC alone."""
-        return self.final_auc() if self.folds.is_whole else self.auc.value
+        if self.folds.is_whole:
+            return self.final_auc(self.folds.seen)
+        return self.auc.value
 
-    def final_auc(self) -> float:
-        """Return the AUC of the final rule on the tested rows."""
-        folds, seen = self.folds, self.folds.seen
-        return auc(self.final.score[seen], folds.positive[seen], folds.weights_of(seen))
+    def final_auc(self, rows: Bools | None = None) -> float:
+        """Return the AUC of the final rule on some rows, or on all that it scores."""
+        score, folds = self.final.score, self.folds
+        rows = ~np.isnan(score) if rows is None else rows
+        return auc(score[rows], folds.positive[rows], folds.weights_of(rows))
+
+    def by_group(self, confidence_level: float) -> pd.DataFrame:
+        """Tabulate the figures of each group, whose rows count as separate patients."""
+        folds, (truth, called) = self.folds, self.calls()
+        tested, rows = folds.tested, {}
+        separate = folds._replace(patients=np.arange(len(folds.patients)))
+        for group in np.unique(folds.patients[tested]).tolist():
+            member, area = folds.patients == group, Inference(math.nan)
+            with contextlib.suppress(ValueError):  # a group of one class has no AUC
+                own = replace(self, folds=separate.among(member))
+                area = own.auc_test(confidence_level)
+            mine = member[tested]
+            rates = call_rates(
+                called[mine], truth[mine], folds.weights_of(tested[mine])
+            )
+            sizes = np.bincount(folds.positive[member & folds.seen], minlength=2)
+            rows[group] = *sizes[::-1], area.estimate, area.low, area.high, *rates
+        return pd.DataFrame.from_dict(rows, "index", columns=_BY_GROUP)
 
     def calls(self) -> tuple[Bools, Bools]:
         """Return the truth and the call of every test, in the order of `tested`."""

@@ -58,6 +58,6 @@ def auc(score: Floats, positive: Bools, weights: Floats | None = None) -> float:
 def call_rates(
     called: Bools, positive: Bools, weights: Floats | None = None
 ) -> tuple[float, float]:
-    """Return the sensitivity and the specificity of some calls."""
+    """Return the sensitivity and the specificity of some calls, NaN for no rows."""
     tn, fp, fn, tp = np.bincount(2 * positive + called, weights, 4).tolist()
-    return tp / (tp + fn), tn / (tn + fp)
+    return tp / (tp + fn or np.nan), tn / (tn + fp or np.nan)

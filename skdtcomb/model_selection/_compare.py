@@ -33,7 +33,7 @@ from ._choice import choose, replay_choice
 
 _COLUMNS = [
     *("kind", "auc", "auc_low", "auc_high", "sensitivity", "specificity", "youden"),
-    *("apparent_auc", "gain", "gain_low", "gain_high", "fit_time", "note"),
+    *("apparent_auc", "gain", "gain_low", "gain_high", "fit_time", "n", "note"),
 ]
 _MOST_REPEATED_ROWS = 2000
 _MARKERS_SHOWN = 5
@@ -53,7 +53,8 @@ class ComparisonResult:
         to all rows, on those rows. `gain`, from `gain_low` to `gain_high`, is the
         paired difference from `best_marker`. `fit_time` is the median seconds of a
         fold's fit. `note` says why a row has no numbers, or has another cut-off
-        criterion than the rest.
+        criterion than the rest. A marker with blanks is assessed on the `n` rows that
+        have it, and so is every gain over it.
     best_method : str
         The simplest method within one paired standard error of the highest AUC.
     best_estimator : estimator
@@ -71,6 +72,9 @@ class ComparisonResult:
         The level of all intervals.
     pos_label : label
         The diseased class.
+    by_group : DataFrame or None
+        With fewer than five `groups`, the figures to expect in each of them. So few
+        cannot tell how much groups vary, so all other intervals are then NaN.
 
     Examples
     --------
@@ -91,6 +95,7 @@ class ComparisonResult:
     estimators: dict[str, Any]
     confidence_level: float
     pos_label: Any
+    by_group: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
         is_marker = self.table.kind == "marker"
@@ -98,14 +103,20 @@ class ComparisonResult:
         shown = self.table[~hidden]
         numbers = shown[[*_COLUMNS[:6], "gain"]].dropna(axis=1, how="all")
         low, high = self.expected_auc_interval
+        limits = f"{100 * self.confidence_level:g}% interval {low:.3f} to {high:.3f}"
         lines = [
             f"Best method: {self.best_method}. Expected AUC on new patients: "
-            f"{self.expected_auc:.3f} ({100 * self.confidence_level:g}% interval "
-            f"{low:.3f} to {high:.3f}).",
+            f"{self.expected_auc:.3f}{'' if np.isnan(low) else f' ({limits})'}.",
             f"Held out, with {self.pos_label!r} as the positive class:",
             numbers.round(3).rename_axis(None).to_string(),
             *(f"{name}: {note}" for name, note in shown.note.items() if note),
         ]
+        if self.by_group is not None:
+            lines.append(
+                f"{len(self.by_group)} groups are too few to tell how much groups "
+                "vary, so there are no overall intervals. Within each group:"
+            )
+            lines.append(self.by_group.round(3).to_string())
         if hidden.any():
             lines.append(f"{hidden.sum()} more markers are in the table attribute.")
         if self.table.gain_low[self.best_method] <= 0:
@@ -203,10 +214,6 @@ def compare_combiners(
     usual_repeats = 3 if len(cohort.y) <= _MOST_REPEATED_ROWS else 1
     n_repeats = check_repeats(n_repeats, cv, usual_repeats)
     folds = Folds.of(cohort, held_out_splits(cv, cohort, n_repeats, seed))
-    baselines = Baselines(
-        cohort, built.values(), max_markers, (cutoff, cutoff_params), taken=panel
-    )
-
     templates = {n: prepare(each, cohort.pos_label, seed) for n, each in built.items()}
     results, failures = cross_validate(templates, cohort, folds, **parallel)
     failures |= {name: why for name, why in panel.items() if name not in built}
@@ -223,11 +230,21 @@ def compare_combiners(
     # The folds may have picked other methods, so the winner's own interval counts too.
     tests = [each.auc_test(confidence_level) for each in (expected, held_out[winner])]
     limits = np.array([(test.low, test.estimate, test.high) for test in tests])
+    interval, by_group = (float(np.nanmin(limits)), float(np.nanmax(limits))), None
+    if folds.few_groups:
+        interval, by_group = (np.nan, np.nan), expected.by_group(confidence_level)
+        if groups is not None:
+            names = dict(zip(folds.patients, np.ravel(groups).tolist(), strict=True))
+            by_group = by_group.rename(names)
     for name, result in results.items():
         # The table's note tells of constant scores, so only the winner's is a warning.
         ignored = () if name == winner else (ConstantScoreWarning,)
         warn_once(result.outcomes, name, ignored)
 
+    models = {name: result.model for name, result in results.items()}
+    baselines = Baselines(
+        cohort, models.values(), max_markers, (cutoff, cutoff_params), taken=panel
+    )
     markers = baselines.cross_validate(folds)
     best_marker = max(markers, key=lambda name: markers[name].auc.value, default=None)
     best = markers[best_marker] if best_marker else None
@@ -243,11 +260,12 @@ def compare_combiners(
         best_method=winner,
         best_estimator=results[winner].model,
         expected_auc=expected.auc.value,
-        expected_auc_interval=(float(np.nanmin(limits)), float(np.nanmax(limits))),
+        expected_auc_interval=interval,
         best_marker=best_marker,
-        estimators={name: result.model for name, result in results.items()},
+        estimators=models,
         confidence_level=confidence_level,
         pos_label=cohort.pos_label,
+        by_group=by_group,
     )
 
 
@@ -271,13 +289,16 @@ def _row(rule: Performance, best: Performance | None, level: float) -> dict[str,
         "specificity": specificity,
         "youden": sensitivity + specificity - 1,
         "apparent_auc": rule.final_auc(),
+        "n": np.count_nonzero(~np.isnan(rule.final.score)),
         "note": "",
     }
+    if row["n"] < (total := len(rule.final.score)):
+        gains = ", as are the gains over it" if rule is best else ""
+        row["note"] = f"On the {row['n']:,} of {total:,} rows that have it{gains}."
     if best is not None:
         gain = rule.auc_gain(best, level)
-        low, high = (
-            (gain.low, gain.high) if gain.standard_error else [gain.estimate] * 2
-        )
+        exact = gain.standard_error == 0
+        low, high = (gain.estimate,) * 2 if exact else (gain.low, gain.high)
         row |= {"gain": gain.estimate, "gain_low": low, "gain_high": high}
     return row
 

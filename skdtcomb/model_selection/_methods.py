@@ -7,7 +7,6 @@ import numpy as np
 
 from .._evaluation import marker_names, unused_name
 from .._resampling import Cohort, check_classifier, describe
-from .._validation import check_option
 from ..catalog import available_methods, make_combiner
 from ..combiners import BaseCombiner, LinearLogitCombiner
 from ..longitudinal import STRUCTURES, LongitudinalQDA, is_profile_frame, last_values
@@ -22,12 +21,12 @@ def name_methods(methods: Any, n_markers: int, **rule: Any) -> dict[str, Any]:
     if isinstance(methods, str) or hasattr(methods, "fit"):
         methods = [methods]
     named: dict[str, Any] = {}
-    known = [*available_methods().index, "quadratic", *STRUCTURES]
+    known = {n.lower(): n for n in [*available_methods().index, *STRUCTURES]}
     for entry in methods.items() if isinstance(methods, Mapping) else methods:
         is_pair = isinstance(entry, tuple) and len(entry) == 2
         label, method = entry if is_pair else (None, entry)
         if isinstance(method, str):
-            name = check_option("method", method, known)
+            name = known.get(method.lower(), method.lower())
             try:
                 estimator = _build(name, n_markers, **rule)
             except ImportError as error:

@@ -9,6 +9,7 @@ from ._formula import number_text as number_text
 from ._formula import sum_text as sum_text
 from ._inspect import criterion_text as criterion_text
 from ._inspect import own_criterion as own_criterion
+from ._inspect import steps_with_columns as steps_with_columns
 from ._inspect import unwrap as unwrap
 from ._inspect import used_markers as used_markers
 from ._inspect import written_rule as written_rule

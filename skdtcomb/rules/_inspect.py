@@ -4,8 +4,10 @@ import copy
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.frozen import FrozenEstimator
+from sklearn.utils import _safe_indexing
 
 from .._numerics import Ints
 from .._validation import marker_names
@@ -37,6 +39,26 @@ def unwrap(model: Any, *, deep: bool = False) -> tuple[list[Any], Any]:
     later, core = unwrap(inner, deep=deep)
     # Samplers and "passthrough" do nothing to new rows.
     return [step for step in steps if hasattr(step, "transform")] + later, core
+
+
+def steps_with_columns(model: Any, n_columns: int) -> list[tuple[Any, Ints]]:
+    """Return each step of a fitted model with the columns of X that can reach it.
+
+    The branches of a leading ColumnTransformer are steps, and the classifier is last.
+    """
+    steps, core = unwrap(model, deep=True)
+    columns, branches = np.arange(n_columns), []
+    if n_columns and steps and hasattr(steps[0], "transformers_"):
+        first, *steps = steps
+        row = pd.DataFrame([columns], columns=getattr(first, "feature_names_in_", None))
+        branches = [
+            (part, np.ravel(_safe_indexing(row, chosen, axis=1)).astype(np.intp))
+            for _, part, chosen in first.transformers_
+            if part != "drop"
+        ]
+        columns = np.unique(np.concatenate([own for _, own in branches]))
+    pairs = [*branches, *((step, columns) for step in [*steps, core])]
+    return [pair for pair in pairs if pair[0] != "passthrough"]
 
 
 def own_criterion(model: Any) -> tuple[Any, Any] | None:

@@ -220,10 +220,9 @@ def test_what_cannot_run_keeps_a_row_with_the_reason():
     assert list(table.index[table.auc.isna()]) == [
         "logistic",
         "KNeighborsClassifier",
-        "gap",
     ]
     assert "'gap' has a missing value" in table.note["logistic"]
-    assert "missing" in table.note["gap"]
+    assert table.note["gap"] == "On the 99 of 100 rows that have it."
     assert "Failed in 5 of 5 folds" in table.note["KNeighborsClassifier"]
     assert table.note["logistic"] in repr(pickle.loads(pickle.dumps(result)))
     with pytest.raises(
