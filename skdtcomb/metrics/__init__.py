@@ -10,8 +10,9 @@ from ._brier import (
     probability_scorer,
 )
 from ._delong import AUCComparison, AUCResult, delong_auc, delong_test
-from ._delong import confidence_limits as confidence_limits
-from ._delong import tail_pvalue as tail_pvalue
+from ._inference import auc_inference as auc_inference
+from ._inference import confidence_limits as confidence_limits
+from ._inference import tail_pvalue as tail_pvalue
 from ._intervals import Intervals as Intervals
 from ._intervals import check_prevalence as check_prevalence
 from ._intervals import tail_probability as tail_probability
@@ -21,12 +22,16 @@ from ._result import Result as Result
 from ._sample import SIGNS as SIGNS
 from ._sample import Sample as Sample
 from ._sample import check_sample as check_sample
+from ._sample import each_direction as each_direction
+from ._sample import kish_size as kish_size
+from ._sample import warn_of_reversed_risks as warn_of_reversed_risks
 from ._scorers import (
     partial_auc_scorer,
     sensitivity_at_specificity_scorer,
     specificity_at_sensitivity_scorer,
     youden_scorer,
 )
+from ._variance import covariance_parts as covariance_parts
 
 __all__ = [
     "AUCComparison",

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._numerics import lowest_equal
 from .._validation import check_vector
 from ._intervals import check_prevalence
-from ._sample import check_sample
+from ._sample import check_sample, warn_of_reversed_risks
 
 
 def net_benefit(
@@ -72,9 +73,10 @@ def net_benefit(
             f"y_score must hold probabilities, but spans {lowest:g} to {highest:g}. "
             "Use predict_proba, or booleans for the result of a fixed test."
         )
+    warn_of_reversed_risks(sample, counts.auc())
     n1, n0 = counts.n_positive, counts.n_negative
     p = check_prevalence(prevalence) or n1 / (n1 + n0)
-    places = counts.cutoffs.searchsorted(thresholds)
+    places = counts.cutoffs.searchsorted(thresholds * lowest_equal(1.0))
     found = np.append(counts.tp, 0)[places] / n1
     alarmed = np.append(counts.fp, 0)[places] / n0
     harm = (1 - p) * thresholds / (1 - thresholds)

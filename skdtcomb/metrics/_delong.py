@@ -1,26 +1,31 @@
 """The AUC with DeLong's variance, and the test between two AUCs."""
 
 import math
-import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit, ndtr, ndtri, stdtr, stdtrit
+from scipy.special import expit, logit
 from sklearn.exceptions import UndefinedMetricWarning
 
-from .._numerics import Floats
-from .._numerics.ranks import paired_variance_parts, variance_parts
+from .._numerics.ranks import variance_parts
 from .._public import public
 from .._validation import check_option
+from ._inference import (
+    ALTERNATIVES,
+    Inference,
+    auc_comparison,
+    auc_inference,
+    difference_error,
+    wald_inference,
+)
 from ._intervals import tail_probability
 from ._result import Result
-from ._sample import SIGNS, Sample, check_sample
+from ._sample import Sample, check_sample, each_direction, warn_caller
+from ._variance import covariance_parts
 
-_ONE_SUBJECT = (
-    "A class has one subject, so the variance cannot be estimated. There is no "
-    "interval and no test."
-)
+_ONE_SUBJECT = "A class has one subject or group, so there is no variance to estimate."
 
 
 @public("skdtcomb.metrics")
@@ -35,7 +40,7 @@ class AUCResult(Result):
     standard_error : float
         DeLong's, on the scale of the AUC.
     low, high : float
-        The confidence interval; NaN where `note` says that there is none.
+        The confidence interval.
     confidence_level : float
         Its level.
     statistic, pvalue : float
@@ -43,7 +48,7 @@ class AUCResult(Result):
     direction : {"higher", "lower"}
         The scores that point to disease.
     note : str
-        Why the usual interval does not apply; otherwise empty.
+        Why the data give no variance, if they do not; otherwise empty.
     n_omitted : int
         Rows dropped under ``nan_policy="omit"``.
 
@@ -52,7 +57,7 @@ class AUCResult(Result):
     >>> from skdtcomb.metrics import delong_auc
     >>> result = delong_auc([0] * 20 + [1] * 20, range(40))
     >>> result.auc, round(result.low, 2), result.note
-    (1.0, 0.83, "The classes are perfectly separated...")
+    (1.0, 0.9, "The classes are perfectly separated...")
     """
 
     auc: float
@@ -93,7 +98,7 @@ class AUCComparison(Result):
     directions : tuple of str
         The direction of each score.
     note : str
-        Why there is no interval; otherwise empty.
+        Why the data give no variance, if they do not; otherwise empty.
     n_omitted : int
         Rows dropped under ``nan_policy="omit"``.
 
@@ -124,10 +129,11 @@ def delong_auc(
     y_score: Any,
     *,
     pos_label: Any = None,
-    direction: str = "higher",
-    interval: str = "logit",
+    direction: str | None = None,
+    interval: str = "score",
     confidence_level: float = 0.95,
     sample_weight: Any = None,
+    groups: Any = None,
     nan_policy: str = "raise",
 ) -> AUCResult:
     """Estimate the area under the ROC curve, with its confidence interval.
@@ -140,18 +146,23 @@ def delong_auc(
         A marker, or a model's score on rows that it was not fitted to.
     pos_label : label, default=None
         The diseased class. Needed unless the labels are booleans, {0, 1} or {-1, 1}.
-    direction : {"higher", "lower", "auto"}, default="higher"
-        The scores that point to disease. An AUC below 0.5 is reported as it is.
-        "auto" takes the direction with the larger AUC, which biases it upwards.
-    interval : {"logit", "wald"}, default="logit"
-        "logit" works on the logit of the AUC, with Student's t quantile. "wald" is
-        pROC's interval, which covers too rarely in small samples with a high AUC.
+    direction : {"higher", "lower", "auto"}, default=None
+        The scores that point to disease. None is "higher", with a warning if the AUC
+        is clearly below 0.5. "auto" takes the larger AUC, which biases it upwards.
+    interval : {"score", "logit", "wald"}, default="score"
+        "score" lets the variance change with the AUC as in Newcombe [2]_, scaled to
+        DeLong's [1]_, and holds its level from 5 cases upwards. "logit" and "wald"
+        (pROC's) are symmetric on their scales, and too narrow with few cases. Where
+        the variance is zero, they give way to "score".
     confidence_level : float, default=0.95
         The level of the interval.
     sample_weight : array-like of shape (n_samples,), default=None
-        The whole number of subjects that each row stands for.
+        Whole numbers count subjects. Any others are sampling weights.
+    groups : array-like of shape (n_samples,), default=None
+        The patient or cluster of each row, for Obuchowski's variance [3]_. Any
+        weights are then sampling weights.
     nan_policy : {"raise", "omit"}, default="raise"
-        "omit" drops the rows that lack a label, a score or a weight.
+        "omit" drops the rows that lack a label, a score, a weight or a group.
 
     Returns
     -------
@@ -161,7 +172,13 @@ def delong_auc(
     Warns
     -----
     UndefinedMetricWarning
-        If there is no interval, as with a constant score or a class of one subject.
+        If the score is constant, or a class has one subject.
+
+    References
+    ----------
+    .. [1] DeLong, DeLong and Clarke-Pearson (1988). Biometrics 44, 837-845.
+    .. [2] Newcombe (2006). Statistics in Medicine 25, 559-573.
+    .. [3] Obuchowski (1997). Biometrics 53, 567-578.
 
     Examples
     --------
@@ -172,7 +189,7 @@ def delong_auc(
     >>> print(f"{result.auc:.3f} ({result.low:.3f} to {result.high:.3f})")
     0.938 (0.913 to 0.955)
     """
-    on_logit = check_option("interval", interval, ["logit", "wald"]) == "logit"
+    interval = check_option("interval", interval, ["score", "logit", "wald"])
     tail = tail_probability(confidence_level)
     sample = check_sample(
         y_true,
@@ -180,53 +197,31 @@ def delong_auc(
         pos_label,
         sample_weight,
         nan_policy,
-        frequencies=True,
+        groups=groups,
     )
-    counts, direction = sample.counts(direction)
-    auc, parts = counts.auc(), variance_parts(counts)
-    sizes = counts.n_positive, counts.n_negative
-    error, note = math.sqrt(sum(parts)), ""
-    low = high = statistic = pvalue = math.nan
-    if error > 0 and on_logit:
-        degrees, spread = _degrees_of_freedom(parts, sizes), error / (auc * (1 - auc))
-        low, high = expit(confidence_limits(logit(auc), spread, degrees, tail)).tolist()
-        statistic = float(logit(auc)) / spread
-        pvalue = tail_pvalue(statistic, degrees, "two-sided")
-    elif error > 0:
-        low, high = np.clip(
-            confidence_limits(auc, error, math.inf, tail), 0, 1
-        ).tolist()
-        statistic = (auc - 0.5) / error
-        pvalue = tail_pvalue(statistic, math.inf, "two-sided")
-    elif min(sizes) < 2:
-        note = _warn(_ONE_SUBJECT)
-    elif len(counts.cutoffs) == 1:
-        note = _warn("Every subject has the same score, so the variance is zero.")
-    elif on_logit:
-        # Separation needs min(sizes) independent pairs in order: chance <= AUC ** that.
-        bound = tail ** (1 / min(sizes))
-        low, high = (bound, 1.0) if auc > 0.5 else (0.0, 1 - bound)
-        pvalue = 2 * 0.5 ** min(sizes)
-        note = (
-            "The classes are perfectly separated, so DeLong's variance is zero. The "
-            "interval and p-value are conservative bounds, set by the smaller class."
-        )
+    auc, parts, direction = _auc_and_variance(sample, direction)
+    error, note = math.sqrt(max(sum(parts), 0.0)), ""
+    if math.isnan(error):
+        note = warn_caller(_ONE_SUBJECT, UndefinedMetricWarning)
+    elif error == 0 and auc in (0, 1):
+        note = "The classes are perfectly separated, so DeLong's variance is zero."
+    elif error == 0 and np.ptp(sample.columns[0]) == 0:
+        note = warn_caller("Every subject has the same score.", UndefinedMetricWarning)
+    if interval == "logit" and error > 0:
+        degrees = _degrees_of_freedom(parts[:2], sample.sizes())
+        spread = error / (auc * (1 - auc))
+        low, high, *test = wald_inference(logit(auc), spread, tail, degrees=degrees)
+        inference = Inference(*map(float, [expit(low), expit(high), *test]))
     else:
-        note = _warn(
-            "The classes are perfectly separated, so the variance is zero and there "
-            "is no Wald interval. interval='logit' gives a bound."
-        )
+        inference = auc_inference(auc, error, sample.sizes(), tail, interval)
     return AUCResult(
         auc=auc,
         standard_error=error,
-        low=low,
-        high=high,
         confidence_level=confidence_level,
-        statistic=statistic,
-        pvalue=pvalue,
         direction=direction,
         note=note,
         n_omitted=sample.n_omitted,
+        **inference._asdict(),
     )
 
 
@@ -237,11 +232,14 @@ def delong_test(
     *,
     other_true: Any = None,
     pos_label: Any = None,
-    direction: str | tuple[str, str] = "higher",
+    direction: str | tuple[str, str] | None = None,
     alternative: str = "two-sided",
+    interval: str = "wald",
     confidence_level: float = 0.95,
     sample_weight: Any = None,
     other_weight: Any = None,
+    groups: Any = None,
+    other_groups: Any = None,
     nan_policy: str = "raise",
 ) -> AUCComparison:
     """Test whether two scores have the same AUC.
@@ -259,15 +257,22 @@ def delong_test(
         unpaired, and uses Student's t as pROC does.
     pos_label : label, default=None
         The diseased class. Needed unless the labels are booleans, {0, 1} or {-1, 1}.
-    direction : {"higher", "lower", "auto"} or a pair of them, default="higher"
-        The scores that point to disease.
+    direction : {"higher", "lower", "auto"} or a pair of them, default=None
+        The scores that point to disease. None is "higher", with a warning if an AUC
+        is clearly below 0.5.
     alternative : {"two-sided", "greater", "less"}, default="two-sided"
         "greater" means that `y_score` has the larger AUC.
+    interval : {"wald", "score"}, default="wald"
+        "wald" is DeLong's test, as in pROC. "score" combines the two AUCs' score
+        intervals, and holds its level with few cases too. It stands in for "wald"
+        where the variance is zero.
     confidence_level : float, default=0.95
         The level of the difference's interval.
     sample_weight, other_weight : array-like, default=None
-        The whole number of subjects that each row of `y_true`, and of `other_true`,
-        stands for.
+        For the rows of `y_true`, and of `other_true`. Whole numbers count subjects.
+        Any others are sampling weights.
+    groups, other_groups : array-like, default=None
+        The patient or cluster of those rows. Any weights are then sampling weights.
     nan_policy : {"raise", "omit"}, default="raise"
         "omit" drops incomplete rows; in a paired test, from both scores.
 
@@ -290,98 +295,82 @@ def delong_test(
     >>> round(result.difference, 3), result.pvalue < 0.001
     (0.162, True)
     """
-    options = ["two-sided", "greater", "less"]
-    alternative = check_option("alternative", alternative, options)
+    alternative = check_option("alternative", alternative, ALTERNATIVES)
+    interval = check_option("interval", interval, ["wald", "score"])
     tail = tail_probability(confidence_level)
-    asked = direction if isinstance(direction, tuple | list) else (direction,) * 2
-    if len(asked) != 2:
-        raise ValueError(f"direction must be one name or two; got {direction!r}.")
+    asked = each_direction(direction, 2)
 
-    def check(labels: Any, weights: Any, **scores: Any) -> Sample:
+    def check(labels: Any, weights: Any, units: Any, **scores: Any) -> Sample:
         return check_sample(
-            labels, scores, pos_label, weights, nan_policy, frequencies=True
+            labels, scores, pos_label, weights, nan_policy, groups=units
         )
 
     if paired := other_true is None:
-        if other_weight is not None:
+        if other_weight is not None or other_groups is not None:
             raise ValueError(
-                "other_weight belongs to an unpaired test: pass other_true."
+                "other_weight and other_groups belong to an unpaired test: pass "
+                "other_true."
             )
         samples = [
-            check(y_true, sample_weight, y_score=y_score, other_score=other_score)
+            check(
+                y_true, sample_weight, groups, y_score=y_score, other_score=other_score
+            )
         ]
+        placed, directions = zip(*map(samples[0].placed, asked, [0, 1]), strict=True)
+        aucs = tuple(map(samples[0].mean_of_cases, placed))
+        covariance = covariance_parts(samples[0], list(placed)).sum(axis=0)
+        degrees = math.inf
     else:
         samples = [
-            check(y_true, sample_weight, y_score=y_score),
-            check(other_true, other_weight, other_score=other_score),
+            check(y_true, sample_weight, groups, y_score=y_score),
+            check(other_true, other_weight, other_groups, other_score=other_score),
         ]
-    first, first_direction = samples[0].counts(asked[0], 0)
-    second, second_direction = samples[-1].counts(asked[1], -1)
-    directions = first_direction, second_direction
-    if paired:
-        (sample,) = samples
-        scores = [SIGNS[d] * s for d, s in zip(directions, sample.columns, strict=True)]
-        parts = paired_variance_parts(
-            scores, [first, second], sample.positive, sample.weights
+        aucs, parts, directions = zip(
+            *map(_auc_and_variance, samples, asked), strict=True
         )
-    else:
-        parts = [sum(variance_parts(counts)) for counts in (first, second)]
-    aucs = first.auc(), second.auc()
-    difference, error, note = aucs[0] - aucs[1], math.sqrt(sum(parts)), ""
-    low = high = statistic = pvalue = math.nan
-    if error > 0:
-        sizes = tuple(c.n_positive + c.n_negative for c in (first, second))
-        degrees = math.inf if paired else _degrees_of_freedom(parts, sizes)
-        low, high = confidence_limits(difference, error, degrees, tail).tolist()
-        statistic = difference / error
-        pvalue = tail_pvalue(statistic, degrees, alternative)
-    elif math.isnan(error):
-        note = _warn(_ONE_SUBJECT)
-    else:
-        note = _warn(
-            "The difference has zero variance, so there is no interval: the scores "
-            "rank the classes alike, or each is constant or separates them perfectly."
+        variances = [sum(each) for each in parts]
+        covariance = np.diag(variances)
+        degrees = _degrees_of_freedom(variances, [sum(s.sizes()) for s in samples])
+    error, note = difference_error(covariance), ""
+    if math.isnan(error):
+        note = warn_caller(_ONE_SUBJECT, UndefinedMetricWarning)
+    elif error == 0:
+        note = warn_caller(
+            "The difference has zero variance: the scores rank the classes alike, or "
+            "each is constant or separates them perfectly.",
+            UndefinedMetricWarning,
         )
-        if difference == 0:
-            statistic, pvalue = 0.0, tail_pvalue(0, math.inf, alternative)
+    sizes = samples[0].sizes(), samples[-1].sizes()
+    inference = auc_comparison(
+        aucs, covariance, sizes, tail, interval, alternative, degrees
+    )
     return AUCComparison(
         aucs=aucs,
-        difference=difference,
+        difference=aucs[0] - aucs[1],
         standard_error=error,
-        low=low,
-        high=high,
         confidence_level=confidence_level,
-        statistic=statistic,
-        pvalue=pvalue,
         alternative=alternative,
         paired=paired,
         directions=directions,
         note=note,
         n_omitted=sum(sample.n_omitted for sample in samples),
+        **inference._asdict(),
     )
 
 
-def _degrees_of_freedom(parts: list[float], sizes: tuple[float, ...]) -> float:
+def _auc_and_variance(
+    sample: Sample, direction: str | None
+) -> tuple[float, list[float], str]:
+    if sample.units is None:
+        counts, direction = sample.counts(direction)
+        return counts.auc(), variance_parts(counts), direction
+    placed, direction = sample.placed(direction)
+    parts = covariance_parts(sample, [placed]).ravel().tolist()
+    return sample.mean_of_cases(placed), parts, direction
+
+
+def _degrees_of_freedom(parts: list[float], sizes: Sequence[float]) -> float:
     """Welch and Satterthwaite's, for a sum of variances of means."""
-    shares = np.divide(parts, sum(parts))
-    return float(1 / (shares**2 / np.subtract(sizes, 1)).sum())
-
-
-def confidence_limits(
-    center: float, error: float, degrees: float, tail: float
-) -> Floats:
-    """Return a symmetric interval: Student's, or normal for infinite `degrees`."""
-    quantile = ndtri(tail) if degrees == math.inf else stdtrit(degrees, tail)
-    return center + np.array([quantile, -quantile]) * error
-
-
-def tail_pvalue(statistic: float, degrees: float, alternative: str) -> float:
-    """Refer a statistic to Student's t, or to the normal for infinite `degrees`."""
-    edge = {"less": statistic, "greater": -statistic}.get(alternative, -abs(statistic))
-    tail = float(ndtr(edge) if degrees == math.inf else stdtr(degrees, edge))
-    return 2 * tail if alternative == "two-sided" else tail
-
-
-def _warn(note: str) -> str:
-    warnings.warn(note, UndefinedMetricWarning, stacklevel=3)
-    return note
+    with np.errstate(all="ignore"):
+        shares = np.divide(parts, sum(parts))
+        return float(1 / (shares**2 / np.subtract(sizes, 1)).sum())

@@ -27,8 +27,8 @@ def check_prevalence(prevalence: float | None) -> float | None:
 class Intervals:
     """Checked settings for intervals. Undefined values are NaN, without a warning.
 
-    At a stated prevalence, an empty cell leaves a predictive value without limits.
-    `fill_limits` then takes its values at the limits of sensitivity and specificity.
+    An empty cell leaves the logarithm of a ratio without a variance, or with too
+    small a one. `fill_limits` then takes its limits from the exact ones of the rates.
     """
 
     def __init__(
@@ -59,9 +59,6 @@ class Intervals:
             odds = self.prevalence / (1 - self.prevalence)
             rise, fall = positive_lr, negative_lr[[0, 2, 1]]
             with np.errstate(all="ignore"):
-                if self.fill_limits:
-                    rise = _filled(rise, sensitivity / (1 - specificity))
-                    fall = _filled(fall, (1 - sensitivity) / specificity)
                 ppv, npv = 1 / (1 + 1 / (odds * rise)), 1 / (1 + odds * fall)
         return {
             "sensitivity": sensitivity,
@@ -72,17 +69,19 @@ class Intervals:
             "negative_lr": negative_lr,
         }
 
-    def proportion(self, events: Floats, others: Floats) -> Floats:
+    def proportion(
+        self, events: Floats, others: Floats, kind: str | None = None
+    ) -> Floats:
         """Return events / (events + others) with its binomial interval."""
-        trials = events + others
+        trials, kind = events + others, kind or self.kind
         with np.errstate(all="ignore"):
             share = events / trials
-            if self.kind in ("exact", "jeffreys"):
-                prior = 0.5 if self.kind == "jeffreys" else 0
+            if kind in ("exact", "jeffreys"):
+                prior = 0.5 if kind == "jeffreys" else 0
                 low = betaincinv(events + prior, others + 1 - prior, self.tail)
                 high = betaincinv(events + 1 - prior, others + prior, 1 - self.tail)
             else:
-                pull = self.z**2 / trials if self.kind == "wilson" else 0
+                pull = self.z**2 / trials if kind == "wilson" else 0
                 spread = np.sqrt(
                     (share * (1 - share) * self.z**2) / trials + pull**2 / 4
                 )
@@ -93,12 +92,20 @@ class Intervals:
         high = np.where(others > 0, np.minimum(high, 1), share)
         return np.array([share, low, high])
 
-    def ratio(self, estimate: Floats, log_variance: Floats) -> Floats:
-        """Return a ratio with its interval on the log scale."""
+    def odds_ratio(self, tp: Floats, fp: Floats, tn: Floats, fn: Floats) -> Floats:
+        """Return the diagnostic odds ratio."""
         with np.errstate(all="ignore"):
-            defined = (estimate > 0) & (estimate < np.inf)
-            factor = np.where(defined, np.exp(self.z * np.sqrt(log_variance)), np.nan)
-            return np.array([estimate, estimate / factor, estimate * factor])
+            ratio = self._ratio(tp * tn / (fp * fn), 1 / tp + 1 / fp + 1 / fn + 1 / tn)
+            if not self.fill_limits or np.all(tp * fp * tn * fn):
+                return ratio
+            rates = self.proportion(tp, fn, "exact"), self.proportion(tn, fp, "exact")
+            return _filled(ratio, np.prod([rate / (1 - rate) for rate in rates], 0))
+
+    def _ratio(self, estimate: Floats, log_variance: Floats) -> Floats:
+        """Return a ratio with its interval on the log scale."""
+        defined = (estimate > 0) & (estimate < np.inf)
+        factor = np.where(defined, np.exp(self.z * np.sqrt(log_variance)), np.nan)
+        return np.array([estimate, estimate / factor, estimate * factor])
 
     def _likelihood_ratio(
         self,
@@ -110,8 +117,22 @@ class Intervals:
         n1, n0 = cases + other_cases, controls + other_controls
         with np.errstate(all="ignore"):
             variance = other_cases / (n1 * cases) + other_controls / (n0 * controls)
-            return self.ratio(cases * n0 / (controls * n1), variance)
+            ratio = self._ratio(cases * n0 / (controls * n1), variance)
+            full = np.all(cases * other_cases * controls * other_controls)
+            if full or not self.fill_limits:
+                return ratio
+            top = self.proportion(cases, other_cases, "exact")
+            bottom = self.proportion(controls, other_controls, "exact")
+            # The variance takes a rate of 1 as certain, so reach at least its limit.
+            low = np.where(other_cases > 0, np.inf, top[1] / bottom[0])
+            high = np.where(other_controls > 0, 0, top[0] / bottom[1])
+            ratio[1:] = np.minimum(ratio[1], low), np.maximum(ratio[2], high)
+            # Zou and Donner's limits, where one of the two rates is zero.
+            low = np.sqrt(top[1] * (2 * top[0] - top[1])) / bottom[2]
+            high = top[2] / np.sqrt(bottom[1] * (2 * bottom[0] - bottom[1]))
+            low, high = np.minimum(low, ratio[0]), np.maximum(high, ratio[0])
+            return _filled(ratio, np.array([ratio[0], low, high]))
 
 
-def _filled(ratio: Floats, at_rate_limits: Floats) -> Floats:
-    return np.where(np.isnan(ratio) & ~np.isnan(ratio[0]), at_rate_limits, ratio)
+def _filled(ratio: Floats, stand_in: Floats) -> Floats:
+    return np.where(np.isnan(ratio) & ~np.isnan(ratio[0]), stand_in, ratio)

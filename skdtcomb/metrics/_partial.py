@@ -55,7 +55,7 @@ def partial_auc(
     *,
     focus: str = "specificity",
     pos_label: Any = None,
-    direction: str = "higher",
+    direction: str | None = None,
     sample_weight: Any = None,
     nan_policy: str = "raise",
 ) -> PartialAUC:

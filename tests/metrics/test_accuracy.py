@@ -70,7 +70,90 @@ def test_undefined_measures_are_nan():
     assert_allclose(table_of(12, 8, 12, 8).loc[needed], [5, 1.62, np.inf], atol=0.005)
     assert table_of(1, 2, 4, 2).loc[needed].isna().all()
     assert table_of(5, 5, 0, 0).loc["npv"].isna().all()
-    assert_allclose(table_of(5, 0, 5, 1).loc["positive_lr"], [np.inf, np.nan, np.nan])
+
+
+@pytest.mark.parametrize("interval", ["exact", "wald"])
+@pytest.mark.parametrize(
+    "cells", [(25, 20, 80, 0), (5, 0, 5, 1), (9, 0, 9, 0), (0, 3, 4, 6)]
+)
+def test_an_empty_cell_leaves_no_limit_missing(cells, interval):
+    table = table_of(*cells, prevalence=0.1, interval=interval)
+    table = table.loc[["positive_lr", "negative_lr", "odds_ratio", "ppv", "npv"]]
+    assert ((table.low <= table.estimate) & (table.estimate <= table.high)).all()
+    assert (table.low < table.high).all()
+
+
+def test_ratios_cover_with_five_cases():
+    tp, fp = np.random.default_rng(0).binomial([5, 200], [0.8, 0.3], (300, 2)).T
+    truth = table_of(8, 3, 7, 2).estimate[["positive_lr", "negative_lr", "odds_ratio"]]
+    tables = [
+        table_of(a, b, 200 - b, 5 - a).loc[truth.index]
+        for a, b in zip(tp, fp, strict=True)
+    ]
+    covered = [(table.low <= truth) & (truth <= table.high) for table in tables]
+    assert np.mean(covered, axis=0).min() >= 0.93
+
+
+def test_no_false_negative_bounds_the_ratio_as_it_bounds_the_sensitivity():
+    table = table_of(25, 200_000, 800_000, 0)
+    bound = (1 - 0.025 ** (1 / 25)) / 0.8
+    assert_allclose(table.loc["negative_lr"], [0, 0, bound], rtol=1e-5)
+
+
+@pytest.mark.parametrize("prevalence", [None, 0.1])
+def test_copies_of_a_patient_add_nothing(prevalence):
+    (y, score), rows = binormal(50), np.arange(50).repeat(4)
+    for cutoff in (0.5, score[y == 1].min()):
+        once = accuracy_table(y, score, cutoff, prevalence=prevalence)
+        copied = accuracy_table(
+            y[rows], score[rows], cutoff, groups=rows, prevalence=prevalence
+        )
+        assert_allclose(copied, once)
+
+
+@pytest.mark.parametrize(("n_groups", "likeness"), [(8, 1), (40, 0), (40, 2)])
+def test_groups_cover_and_use_their_rows(n_groups, likeness):
+    rng, groups = np.random.default_rng(0), np.arange(n_groups).repeat(10)
+    truth, covered, widths = stats.norm.cdf(1), [], []
+    for _ in range(200):
+        score = rng.normal(size=len(groups)) + likeness * rng.normal(size=40)[groups]
+        table = accuracy_table(
+            groups >= 0, score, -np.hypot(1, likeness), groups=groups
+        )
+        _, low, high = table.loc["sensitivity"]
+        covered.append(low <= truth <= high)
+        widths.append(high - low)
+    assert np.mean(covered) >= 0.93
+    if not likeness:
+        assert np.mean(widths) < 1.25 * 3.92 * np.sqrt(truth * (1 - truth) / 400)
+
+
+@pytest.mark.parametrize(
+    ("y", "calls", "pos_label", "measure"),
+    [
+        ([1] * 4, [1, 1, 1, 0], None, "sensitivity"),
+        ([0] * 4, [0, 0, 0, 1], None, "specificity"),
+        ([-1] * 4, [-1, -1, -1, 1], None, "specificity"),
+        ([True] * 4, [True, True, True, False], None, "sensitivity"),
+        (["ill"] * 4, ["ill", "ill", "ill", "well"], "ill", "sensitivity"),
+        (["ill"] * 4, [True, True, True, False], "ill", "sensitivity"),
+        (["well"] * 4, [False, False, False, True], "ill", "specificity"),
+    ],
+)
+def test_a_sample_of_one_class(y, calls, pos_label, measure):
+    table = accuracy_table(y, calls, pos_label=pos_label)
+    assert_allclose(table.loc[measure], [0.75, *stats.binomtest(3, 4).proportion_ci()])
+    undefined = ["sensitivity", "specificity", "ppv", "npv", "positive_lr", "youden"]
+    assert table.loc[undefined].drop(measure).isna().all(axis=None)
+
+
+def test_values_that_print_as_the_threshold_reach_it():
+    assert accuracy_table([0, 1], [0.1, 2.5 - 2.2], 0.3).attrs["tp"] == 1
+    assert accuracy_table([0, 1], [0.1, 0.3], 0.1 + 0.2).attrs["tp"] == 1
+    assert accuracy_table([0, 1], [1, 0.1 + 0.2], 0.3, direction="lower").attrs["tp"]
+    risk, thresholds = np.arange(1, 10) / 10, np.arange(0.1, 1, 0.1)
+    found, typed = (net_benefit(risk > 0.25, risk, t) for t in (thresholds, risk))
+    assert_allclose(found, typed)
 
 
 def test_population_prevalence_equals_a_sample_that_has_it():
@@ -134,6 +217,8 @@ def test_net_benefit():
         (lambda: accuracy_table([0, 1], [0.2, 0.7]), "row 0 has 0.2.*pass a cutoff"),
         (lambda: accuracy_table([0, 1], [0, 1], direction="lower"), "pass a cutoff"),
         (lambda: accuracy_table([0, 1], [0, 1], np.nan), "cutoff must be"),
+        (lambda: accuracy_table(["a", "a"], [0.2, 0.7], 0.5), "Pass pos_label"),
+        (lambda: accuracy_table(["Ill"], [1], 0, pos_label="ill"), "letter case"),
         (lambda: youden_score(["a", "b"], ["a", "B"]), "row 1 has 'B'"),
         (lambda: youden_score(["a", "b"], [0, 1]), "must be the labels 'a' or 'b'"),
         (lambda: youden_score(["a", "b"], [True, False]), "Pass pos_label"),

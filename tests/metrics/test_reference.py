@@ -5,14 +5,18 @@ from skdtcomb.metrics import accuracy_table, delong_auc, delong_test, partial_au
 from tests.reference import read_data, reference_cases
 
 
-def cases(kind):
-    return reference_cases("roc", lambda case: case["kind"] == kind)
+def cases(kind, file="roc"):
+    return reference_cases(file, lambda case: case["kind"] == kind)
 
 
 def call(function, case, *arguments, **settings):
     data = read_data(case["data"])
     scores = [data[name] for name in case.get("markers", [case.get("marker")])]
     settings["direction"] = case.get("direction", case.get("directions"))
+    if case.get("cluster"):
+        settings["groups"] = data[case["cluster"]]
+    if "weight" in case:
+        settings["sample_weight"] = data[case["weight"]]
     if "conf_level" in case:
         settings["confidence_level"] = case["conf_level"]
     labels = data[case["label"]]
@@ -55,4 +59,36 @@ def test_accuracy_table(case):
     assert sorted(table.index) == sorted(case["measures"])
     assert all(table.attrs[cell] == case[cell] for cell in ("tp", "fp", "tn", "fn"))
     for name, expected in case["measures"].items():
-        assert_allclose(table.loc[name], np.array(expected, float), 1e-9, err_msg=name)
+        found, expected = table.loc[name].to_numpy(), np.array(expected, float)
+        # R gives no limits to a ratio of 0 or infinity.
+        given = np.isnan(expected[0]) | ~np.isnan(expected)
+        assert_allclose(found[given], expected[given], 1e-9, err_msg=name)
+        assert not np.isnan(found[~given]).any()
+
+
+@cases("clustered_auc", "paired")
+def test_clustered_auc(case):
+    both = call(delong_test, case)
+    assert_allclose(
+        [*both.aucs, both.standard_error**2, both.pvalue],
+        [*case["auc"], case["variance_of_difference"], case["p_value"]],
+    )
+    for k, variance in enumerate(case["variance"]):
+        one = {"markers": [case["markers"][k]], "direction": case["directions"][k]}
+        assert_allclose(call(delong_auc, case | one).standard_error ** 2, variance)
+
+
+@cases("survey_auc", "paired")
+def test_survey_auc(case):
+    result = call(delong_auc, case)
+    assert_allclose(result.auc, case["auc"])
+    # The reference has two estimates, which also use the strata of the survey.
+    assert 0.98 * case["own_se_linearised"] <= result.standard_error
+    assert result.standard_error <= 1.02 * case["se_jackknife"]
+
+
+@cases("survey_compare", "paired")
+def test_survey_comparison(case):
+    result = call(delong_test, case)
+    assert_allclose(result.difference, case["difference"])
+    assert_allclose(result.standard_error, case["se_jackknife"], rtol=0.02)

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 from skdtcomb.cutoffs import bootstrap_cutoff, optimal_cutoff, threshold_table
 from skdtcomb.cutoffs._criteria import DEFINITIONS
+from skdtcomb.exceptions import DirectionWarning
 from skdtcomb.metrics import (
     accuracy_table,
     delong_auc,
@@ -138,6 +139,9 @@ def test_incomplete_rows_are_omitted_only_on_request(function, kind):
     ],
 )
 def test_bad_input(function, y, score, settings, message):
+    if getattr(function, "func", None) is accuracy_table and "one class" in message:
+        assert function(y, score, **settings).loc["youden"].isna().all()
+        return
     with pytest.raises(ValueError, match=message):
         function(y, score, **settings)
 
@@ -158,3 +162,22 @@ def test_nothing_overflows_at_ten_million_rows():
     assert smallest.cutoff == optimal_cutoff(y, score, "min_p_value").cutoff
     table = accuracy_table(*many, 1.5)
     assert_allclose(table.estimate, accuracy_table(y, score, 1.5).estimate)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        delong_auc,
+        partial(delong_auc, sample_weight=np.full(60, 1 / 60)),
+        lambda y, s, **settings: delong_test(y, 1 - s, s, **settings),
+        partial_auc,
+        partial(accuracy_table, cutoff=0.55),
+        net_benefit,
+    ],
+)
+def test_a_score_that_falls_with_disease_is_flagged(function):
+    with pytest.warns(DirectionWarning, match="with disease") as caught:
+        function(Y, 1 - SCORE)
+    assert caught[0].filename == __file__
+    if function is not net_benefit:
+        function(Y, 1 - SCORE, direction="higher")

@@ -3,8 +3,11 @@
 from .counts import TOLERANCE, Counts, count_table, weight_at
 from .placements import (
     cutoff_places,
+    dense_ranks,
     paired_variance_parts,
+    placements,
     twice_above,
+    variance_of_mean,
     variance_parts,
 )
 from .rescale import match_scale
@@ -14,9 +17,12 @@ __all__ = [
     "Counts",
     "count_table",
     "cutoff_places",
+    "dense_ranks",
     "match_scale",
     "paired_variance_parts",
+    "placements",
     "twice_above",
+    "variance_of_mean",
     "variance_parts",
     "weight_at",
 ]

@@ -1,41 +1,46 @@
-"""DeLong's variance, from each subject's place among the other class.
-
-Placements are kept as twice a count of subjects. Those are whole numbers, so a
-variance that should be zero is exactly zero.
-"""
+"""DeLong's variance, from each subject's place among the other class."""
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints
 from .counts import Counts, weight_at
 
 
+def dense_ranks(score: Floats) -> Ints:
+    """Return the place of each value among the ascending distinct values."""
+    order = score.argsort()
+    ascending = score[order]
+    steps = np.zeros(len(score), np.int64)
+    np.not_equal(ascending[1:], ascending[:-1], out=steps[1:])
+    ranks = np.empty_like(steps)
+    ranks[order] = steps.cumsum(out=steps)
+    return ranks
+
+
+def placements(ranks: Ints, positive: Bools, weights: Floats | None) -> Floats:
+    """Return the share of each row's pairs with the other class that are in order.
+
+    Their mean in either class is the AUC. Ranks need one sort for any labels.
+    """
+    cells = 2 * ranks + positive
+    at = np.bincount(cells, weights, 2 * ranks.max() + 2).reshape(-1, 2)
+    below = at.cumsum(axis=0)
+    shares = np.empty(at.shape)
+    shares[:, 1] = (below[:, 0] - at[:, 0] / 2) / below[-1, 0]
+    shares[:, 0] = 1 - (below[:, 1] - at[:, 1] / 2) / below[-1, 1]
+    return shares.take(cells)
+
+
 def variance_parts(counts: Counts) -> list[float]:
-    """Return what the cases and the controls each add to the variance of the AUC."""
+    """Return what the cases and the controls each add to the variance of the AUC.
+
+    This needs no pass over the rows. It works with twice a count of subjects, a whole
+    number, so a variance that should be zero is exactly zero.
+    """
     return [
-        _variance_of_mean(twice_above(other), weight_at(own)) / (2 * other.item(0)) ** 2
+        variance_of_mean(twice_above(other), weight_at(own)) / (2 * other.item(0)) ** 2
         for own, other in [(counts.tp, counts.fp), (counts.fp, counts.tp)]
     ]
-
-
-def paired_variance_parts(
-    scores: list[Floats], tables: list[Counts], positive: Bools, weights: Floats | None
-) -> list[float]:
-    """Return the same for the difference between the AUCs of two scores."""
-    parts = []
-    for member, others in [
-        (positive, [table.fp for table in tables]),
-        (~positive, [table.tp for table in tables]),
-    ]:
-        member = member if weights is None else member & (weights > 0)
-        first, second = (
-            twice_above(other)[cutoff_places(score.compress(member), table.cutoffs)]
-            for score, table, other in zip(scores, tables, others, strict=True)
-        )
-        own = np.ones(len(first)) if weights is None else weights.compress(member)
-        variance = _variance_of_mean(first - second, own)
-        parts.append(variance / (2 * others[0].item(0)) ** 2)
-    return parts
 
 
 def twice_above(at_or_above: Floats) -> Floats:
@@ -54,10 +59,18 @@ def cutoff_places(values: Floats, cutoffs: Floats) -> np.ndarray:
     return places
 
 
-def _variance_of_mean(values: Floats, weights: Floats) -> float:
+def variance_of_mean(values: Floats, copies: Floats) -> float:
     """Return NaN for a single subject. `values` is overwritten."""
-    n = float(weights.sum())
-    values -= values[weights.argmax()]
-    values -= values @ weights / n
+    n = float(copies.sum())
+    values -= values[copies.argmax()]
+    values -= values @ copies / n
     values *= values
-    return float(values @ weights) / (n * (n - 1)) if n > 1 else np.nan
+    return float(values @ copies) / (n * (n - 1)) if n > 1 else np.nan
+
+
+def paired_variance_parts(
+    scores: list[Floats], tables: list[Counts], positive: Bools, weights: None
+) -> list[float]:
+    """Return `variance_parts` for the difference between the AUCs of two scores."""
+    gap = np.subtract(*(placements(dense_ranks(s), positive, weights) for s in scores))
+    return [variance_of_mean(gap[m], np.ones(m.sum())) for m in (positive, ~positive)]
