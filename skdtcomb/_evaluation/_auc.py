@@ -99,7 +99,7 @@ class Folds(NamedTuple):
         totals = np.bincount(classes, weights, 2)[classes]
         return (1 if weights is None else weights) / totals
 
-    def by_patient(self, rows: Ints, values: Floats) -> Floats:
+    def by_patient(self, rows: Ints, values: Floats | Bools) -> Floats:
         """Add up values of some rows for each patient."""
         sums = np.bincount(self.patients[rows], values, len(self.patients))
         return sums.astype(np.float64, copy=False)

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._resampling import Cohort, Job, Outcome, run_job, run_jobs
 from ._auc import Folds
 from ._columns import refuse_ids
@@ -17,6 +19,16 @@ class CrossValidated(NamedTuple):
     outputs: list[ModelOutput]  # of each fold's fit, for all rows
     performance: Performance
     outcomes: list[Outcome]  # the seconds and warnings of each fit, the final one first
+
+    def brier_score(self) -> float:
+        """Return the mean squared error of the held-out risks, or NaN without any."""
+        folds, errors = self.performance.folds, []
+        for fit, test in folds.tests.items():
+            if (risk := self.outputs[fit].probability) is None:
+                return np.nan
+            errors.append((risk[test] - folds.positive[test]) ** 2)
+        weights = folds.weights_of(folds.tested)
+        return float(np.average(np.concatenate(errors), weights=weights))
 
 
 def cross_validate(

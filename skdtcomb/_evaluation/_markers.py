@@ -216,13 +216,13 @@ def _marker_risk(
     """
     weights = np.ones(len(known)) if weights is None else weights
     knots, first = np.unique(np.quantile(known, _KNOTS), return_index=True)
-    fits = []
-    for price, scale in [
-        (0, np.asarray),
-        (1, lambda x: np.interp(x, knots, ndtri(_KNOTS[first]))),
-    ]:
-        (slope,), intercept = fit_logistic(scale(known)[:, None], positive, weights)
-        logit = slope * scale(known) + intercept
+    both, fits = np.r_[known, values], []
+    for price, scaled in enumerate(
+        [both, np.interp(both, knots, ndtri(_KNOTS[first]))]
+    ):
+        own, new = np.split(scaled, [len(known)])
+        (slope,), intercept = fit_logistic(own[:, None], positive, weights)
+        logit = slope * own + intercept
         loss = weights @ np.logaddexp(0, np.where(positive, -logit, logit))
-        fits.append((loss + price, expit(slope * scale(values) + intercept)))
+        fits.append((loss + price, expit(slope * new + intercept)))
     return np.where(np.isnan(values), np.nan, min(fits, key=lambda fit: fit[0])[1])

@@ -27,13 +27,14 @@ from .._validation import check_number
 from ..cutoffs import depends_on_class, is_fixed
 from ..exceptions import ConstantScoreWarning
 from ..metrics import tail_probability
-from ..rules import criterion_text, own_criterion
+from ..rules import criterion_text, own_criterion, unwrap
 from . import _methods
 from ._choice import choose, replay_choice
 
 _COLUMNS = [
     *("kind", "auc", "auc_low", "auc_high", "sensitivity", "specificity", "youden"),
-    *("apparent_auc", "gain", "gain_low", "gain_high", "fit_time", "n", "note"),
+    *("apparent_auc", "gain", "gain_low", "gain_high", "brier", "bic"),
+    *("fit_time", "n", "note"),
 ]
 _MOST_REPEATED_ROWS = 2000
 _MARKERS_SHOWN = 5
@@ -54,7 +55,8 @@ class ComparisonResult:
         paired difference from `best_marker`. `fit_time` is the median seconds of a
         fold's fit. `note` says why a row has no numbers, or has another cut-off
         criterion than the rest. A marker with blanks is assessed on the `n` rows that
-        have it, and so is every gain over it.
+        have it, and so is every gain over it. `brier` is the held-out Brier score of
+        a method that gives risks. Longitudinal models add `bic`, of the final fit.
     best_method : str
         The simplest method within one paired standard error of the highest AUC.
     best_estimator : estimator
@@ -101,7 +103,8 @@ class ComparisonResult:
         is_marker = self.table.kind == "marker"
         hidden = is_marker & (is_marker.cumsum() > _MARKERS_SHOWN)
         shown = self.table[~hidden]
-        numbers = shown[[*_COLUMNS[:6], "gain"]].dropna(axis=1, how="all")
+        columns = [*_COLUMNS[:6], "gain", *(["brier", "bic"] if "bic" in shown else [])]
+        numbers = shown[columns].dropna(axis=1, how="all")
         low, high = self.expected_auc_interval
         limits = f"{100 * self.confidence_level:g}% interval {low:.3f} to {high:.3f}"
         lines = [
@@ -201,7 +204,8 @@ def compare_combiners(
     ('logistic', 0.95)
     """
     tail_probability(confidence_level)
-    seed, parallel = draw_seed(random_state), {"n_jobs": n_jobs, "progress": progress}
+    seed = draw_seed(random_state)
+    parallel: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress}
     rule = _check_rule(cutoff, cutoff_params)
     if max_markers is not None:
         check_number("max_markers", max_markers, 0, integer=True)
@@ -254,6 +258,8 @@ def compare_combiners(
     failures |= list(baselines.left_out.items())[:max_markers]
     rows |= {name: {"note": why} for name, why in failures.items()}
     table = pd.DataFrame(rows.values(), pd.Index(list(rows), name="name"), _COLUMNS)
+    if table.bic.isna().all():
+        del table["bic"]
     table["kind"] = np.where(table.index.isin(panel), "method", "marker")
     return ComparisonResult(
         table=table.sort_values("auc", ascending=False, kind="stable"),
@@ -281,7 +287,7 @@ def _check_rule(cutoff: Any, cutoff_params: dict[str, Any] | None) -> dict[str, 
 
 def _row(rule: Performance, best: Performance | None, level: float) -> dict[str, Any]:
     area, (sensitivity, specificity) = rule.auc_test(level), rule.rates()
-    row = {
+    row: dict[str, Any] = {
         "auc": area.estimate,
         "auc_low": area.low,
         "auc_high": area.high,
@@ -313,4 +319,11 @@ def _method_details(result: CrossValidated, criterion: str) -> dict[str, Any]:
         notes.append(f"Its cut-off criterion is {own}, not {criterion}.")
     # The median leaves out the compilation in a process's first fit.
     seconds = np.median([outcome.seconds for outcome in result.outcomes[1:]])
-    return {"fit_time": seconds, "note": " ".join(notes)}
+    bic = np.sum(getattr(unwrap(result.model, deep=True)[1], "bic_", np.nan))
+    note = " ".join(notes)
+    return {
+        "brier": result.brier_score(),
+        "bic": bic,
+        "fit_time": seconds,
+        "note": note,
+    }

@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
-from sklearn.metrics import recall_score, roc_auc_score, roc_curve
+from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score, roc_curve
 from sklearn.model_selection import (
     KFold,
     LeaveOneOut,
     StratifiedKFold,
     StratifiedShuffleSplit,
+    cross_val_predict,
     cross_val_score,
 )
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
@@ -295,6 +296,11 @@ def test_profiles_get_the_longitudinal_models_beside_the_last_value():
     assert set(result.estimators) == {"RI", "RIS", "RICAR1"}
     assert result.best_method == "RI"
     assert result.best_marker.endswith("(last value)")
+    model, row = LongitudinalQDA("RIS"), result.table.loc["RIS"]
+    risk = cross_val_predict(model, X, y, cv=PatientKFold(), method="predict_proba")
+    assert row.brier == pytest.approx(brier_score_loss(y, risk[:, 1]))
+    assert row.bic == pytest.approx(model.fit(X, y).bic_.sum())
+    assert f"{row.bic:.3f}" in repr(result)
     first_visit = LongitudinalQDA("RI", mean="constant", max_visits=2)
     early = compare_combiners(X, y, first_visit, n_repeats=1)
     assert early.table.auc[early.best_marker] < result.table.auc[result.best_marker]
