@@ -7,9 +7,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import logit
 
-from .._numerics.ranks import paired_variance_parts, variance_parts
 from .._validation import check_number, check_option
-from ..metrics import SIGNS, check_prevalence, check_sample
+from ..metrics import check_prevalence, check_sample, covariance_parts, each_direction
 from ._binormal import (
     Binormal,
     delong_covariance,
@@ -133,7 +132,7 @@ def pilot_sample_size(
     other_score: Any,
     *,
     pos_label: Any = None,
-    direction: str | tuple[str, str] = "higher",
+    direction: str | tuple[str, str] | None = None,
     difference: float | None = None,
     power: float | None = None,
     n_cases: int | None = None,
@@ -154,8 +153,9 @@ def pilot_sample_size(
         The two scores. A fitted score must be held out from these rows.
     pos_label : label, default=None
         The diseased class. Needed unless the labels are booleans, {0, 1} or {-1, 1}.
-    direction : {"higher", "lower"} or a pair of them, default="higher"
-        The scores that point to disease.
+    direction : {"higher", "lower"} or a pair of them, default=None
+        The scores that point to disease. None is "higher", with a warning if the data
+        clearly say otherwise.
     difference : float, default=None
         The least difference of AUCs that matters. None takes the pilot's, which is
         often too hopeful.
@@ -194,21 +194,20 @@ def pilot_sample_size(
     method = check_option("method", method, _METHODS)
     named = {"y_score": y_score, "other_score": other_score}
     sample = check_sample(y_true, named, pos_label, None, nan_policy)
-    ways = [
-        check_option("direction", way, SIGNS) for way in _pair("direction", direction)
+    placed = [
+        sample.placed(way, column)[0]
+        for column, way in enumerate(each_direction(direction, 2))
     ]
-    counts = [sample.counts(way, column)[0] for column, way in enumerate(ways)]
-    scores = [SIGNS[way] * s for way, s in zip(ways, sample.columns, strict=True)]
-    n1, n0 = counts[0].n_positive, counts[0].n_negative
+    n1, n0 = sample.sizes()
     ratio = _controls_per_case(controls_per_case, prevalence, n0 / n1)
-    per_case = np.array([n1, n0 / ratio])
-    variance = per_case @ paired_variance_parts(scores, counts, sample.positive, None)
-    first, second = (per_case @ variance_parts(each) for each in counts)
+    by_cases, by_controls = covariance_parts(sample, placed)[:2]
+    (first, shared), (_, second) = n1 * by_cases + n0 / ratio * by_controls
+    variance = first + second - 2 * shared
     if difference is None:
-        difference = abs(counts[0].auc() - counts[1].auc())
+        difference = abs(sample.mean_of_cases(placed[0] - placed[1]))
     else:
         difference = check_share("difference", difference)
-    if not variance > 0:
+    if not variance > 1e-12 * first:
         raise ValueError(
             "The pilot shows no variance in the difference of AUCs: it is too small, "
             "or the scores rank it alike. Use auc_sample_size with a correlation."
