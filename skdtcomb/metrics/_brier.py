@@ -11,7 +11,7 @@ from .._numerics import Bools, Floats
 from .._public import public
 from .._validation import check_labels, check_number, check_option
 from ._result import Result
-from ._sample import Sample, check_sample
+from ._sample import Sample, check_sample, warn_of_reversed_risks
 
 _MAX_BINS = 1_000_000
 _GREATER_IS_BETTER = {
@@ -154,6 +154,8 @@ def brier_decomposition(
     reliability = share @ (expected - observed) ** 2
     refinement = share @ (observed * (1 - observed))
     slope = class_means[1] - class_means[0]
+    if slope < 0:
+        warn_of_reversed_risks(sample, sample.counts("higher")[0].auc())
     spread = proba - class_means.take(positive.view(np.int8))
     with np.errstate(divide="ignore", invalid="ignore"):
         z = (

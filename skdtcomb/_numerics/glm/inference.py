@@ -39,6 +39,20 @@ def estimate_logistic(
     return Estimates(coef, errors)
 
 
+def fit_intercept(offset: Floats, positive: Bools, weights: Floats) -> float:
+    """Return what to add to some logits, so that they expect the cases that occur."""
+
+    def step(coef: Floats, residual: Floats, curvature: Floats) -> Step:
+        change = residual.sum() / curvature.sum()
+        return Step(
+            np.array([change]), np.full(len(offset), change), change * residual.sum()
+        )
+
+    return float(
+        newton(step, positive, weights / weights.sum(), np.zeros(1), offset)[0]
+    )
+
+
 class Likelihood:
     """The log-likelihood about its maximum, with or without Firth's penalty.
 
