@@ -1,12 +1,12 @@
 """Quadratic discriminant analysis with one mixed model per class."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from .._numerics import Floats
 from .._public import public
-from .._validation import check_option
+from .._validation import check_params, one_of
 from ._base import ProfileClassifier
 from ._class_data import ClassData, ClassFit, UnsupportedDataError
 from ._distribution import to_public
@@ -79,6 +79,18 @@ class LongitudinalQDA(ProfileClassifier):
     threshold_ : float
         A probability at or above it is positive.
 
+    See Also
+    --------
+    to_profiles : Turns a table of visits into one row per subject.
+    ProfileModel : The same rule with known parameters.
+
+    References
+    ----------
+    .. [1] M. Kohlmann, "Discriminant Analysis for Longitudinal Data with Application
+       in Medical Diagnostics", dissertation, LMU Munich, 2010.
+    .. [2] N. M. Laird and J. H. Ware, "Random-effects models for longitudinal data",
+       Biometrics 38, 963-974, 1982.
+
     Examples
     --------
     >>> from skdtcomb.longitudinal import LongitudinalQDA, ProfileModel
@@ -92,6 +104,13 @@ class LongitudinalQDA(ProfileClassifier):
     >>> model.parameters_[1]["beta"].round()
     array([4., 1.])
     """
+
+    _checks: ClassVar = {
+        "covariance": one_of("bic", *STRUCTURES),
+        "mean": one_of(*_MEAN_TERMS),
+        "method": one_of("ML", "REML"),
+        "bic_count": one_of("values", "subjects"),
+    }
 
     def __init__(
         self,
@@ -134,11 +153,9 @@ class LongitudinalQDA(ProfileClassifier):
         self
             The fitted classifier.
         """
+        params = check_params(self)
         profiles, labels = self._prepare(X, y)
-        asked = check_option("covariance", self.covariance, ["bic", *STRUCTURES])
-        n_terms = _MEAN_TERMS[check_option("mean", self.mean, _MEAN_TERMS)]
-        reml = check_option("method", self.method, ["ML", "REML"]) == "REML"
-        count = check_option("bic_count", self.bic_count, ["values", "subjects"])
+        n_terms, reml = _MEAN_TERMS[params.mean], params.method == "REML"
         names = self.classes_.tolist()
         members = [
             np.flatnonzero(labels.positive == (name == self.pos_label_))
@@ -151,8 +168,10 @@ class LongitudinalQDA(ProfileClassifier):
             for rows, name in zip(members, names, strict=True)
         ]
 
-        fits, self.skipped_ = _fit_structures(asked, classes)
-        bics = {name: _bic(pair, classes, count) for name, pair in fits.items()}
+        fits, self.skipped_ = _fit_structures(params.covariance, classes)
+        bics = {
+            name: _bic(pair, classes, params.bic_count) for name, pair in fits.items()
+        }
         self.candidates_ = {name: float(bic.sum()) for name, bic in bics.items()}
         self.covariance_ = min(bics, key=self.candidates_.__getitem__)
         best, self.bic_ = fits[self.covariance_], bics[self.covariance_]

@@ -173,7 +173,10 @@ class VisitCurveDisplay(_style.Display):
         for score in sample.columns:
             if measure == "auc":
                 area = delong_auc(
-                    sample.positive, score, confidence_level=confidence_level
+                    sample.positive,
+                    score,
+                    direction="higher",
+                    confidence_level=confidence_level,
                 )
                 rows.append([area.auc, area.low, area.high])
                 continue

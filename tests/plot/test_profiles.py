@@ -123,3 +123,26 @@ def test_bad_input_is_refused(study):
         VisitCurveDisplay.from_predictions(y, y / 2)
     with pytest.raises(ValueError, match="common schedule"):
         VisitCurveDisplay.from_cross_validation(LongitudinalQDA("KRON_UN"), X, y, cv=2)
+
+
+def test_profiles_before_any_fit_show_the_mean_at_each_time():
+    values = np.array([[1, 2, 3], [3, np.nan, 5], [0, 4, np.nan], [2, 8, np.nan]])
+    y = ["well", "well", "ill", "ill"]
+    display = ProfileDisplay.from_profiles(values, y, times=[0, 6, 12], pos_label="ill")
+    well, ill = (line.get_xydata() for line in display.ax_.lines)
+    assert_allclose(well, [[0, 2], [6, 2], [12, 4]])
+    assert_allclose(ill, [[0, 1], [6, 6]])
+    assert any("observed mean" in text for text in labels(display.ax_))
+
+
+def test_observed_means_at_irregular_times_lie_on_each_class_line(study):
+    X, y = study
+    slope = np.where(y == 1, 2, -1)[:, None]
+    X = X.copy()
+    X[X.filter(like="x1").columns] = slope * X.filter(like="time").to_numpy()
+    display = ProfileDisplay.from_profiles(X, y, marker="x1")
+    assert_legible(display)
+    for line, rate in zip(display.ax_.lines, [-1, 2], strict=True):
+        t, mean = line.get_data()
+        assert 4 <= len(t) <= 8
+        assert_allclose(mean, rate * np.asarray(t))
