@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from .._numerics import Bools, Floats, Ints
-from .._numerics.ranks import count_table, cutoff_places, twice_above
+from .._numerics.ranks import dense_ranks, placements
 from .._resampling import Cohort, Split, guess_patients
-from ..metrics import confidence_limits
 
 _FEWEST_GROUPS = 5
 
@@ -119,17 +117,22 @@ class AUCEstimate(NamedTuple):
     """
 
     value: float
-    degrees: int
+    sizes: tuple[int, int]  # the patients among the cases, and among the controls
     influence: Floats  # of each patient as a test case: DeLong's terms
     unpooled: Floats  # the same within each fold, as if the folds were not repeated
     instability: Floats  # of the placements as training rows are left out
     plain_variance: float = np.nan  # if the rows were patients and the models given
 
+    @property
+    def degrees(self) -> int:
+        """The degrees of freedom of the standard error."""
+        return max(min(self.sizes) - 1, 1)
+
     def minus(self, other: "AUCEstimate") -> "AUCEstimate":
         """Pair this with another estimate on the same folds."""
         return AUCEstimate(
             self.value - other.value,
-            self.degrees,
+            self.sizes,
             self.influence - other.influence,
             self.unpooled - other.unpooled,
             self.instability - other.instability,
@@ -153,14 +156,6 @@ class AUCEstimate(NamedTuple):
         training = float(self.instability @ self.instability)
         return float(np.sqrt(variance + min(training, bound)))
 
-    def auc_interval(self, tail: float) -> Floats:
-        """Return the interval of an AUC, on the logit scale."""
-        if self.value in (0, 1):
-            bound = tail ** (1 / (self.degrees + 1))
-            return np.array([bound, 1] if self.value else [0, 1 - bound])
-        spread = self.error() / (self.value * (1 - self.value))
-        return expit(confidence_limits(logit(self.value), spread, self.degrees, tail))
-
 
 def estimate_auc(
     folds: Folds, scores: Sequence[Floats], *, training: bool = True
@@ -179,10 +174,10 @@ def estimate_auc(
     value = float(np.average(placed, weights=share))
     influence = folds.by_patient(rows, share * (placed - value))
     classes = folds.positive[rows], ~folds.positive[rows]
-    fewest = min(np.count_nonzero(folds.by_patient(rows, c)) for c in classes)
-    degrees = max(int(fewest) - 1, 1)
+    cases, controls = (np.count_nonzero(folds.by_patient(rows, c)) for c in classes)
+    sizes = int(cases), int(controls)
     if not training:
-        return AUCEstimate(value, degrees, influence, np.empty(0), np.empty(0))
+        return AUCEstimate(value, sizes, influence, np.empty(0), np.empty(0))
 
     total, unpooled, instability = folds.by_patient(rows, share), [], []
     for (fit, test), weight, mine in zip(tests.items(), shares, own, strict=True):
@@ -205,16 +200,10 @@ def estimate_auc(
         placed[c].var() / n for c, n in zip(classes, folds.class_sizes(), strict=True)
     )
     parts = influence, np.concatenate(unpooled), np.concatenate(instability)
-    return AUCEstimate(value, degrees, *parts, plain)
+    return AUCEstimate(value, sizes, *parts, plain)
 
 
 def _placements(folds: Folds, rows: Ints, scores: Floats) -> Floats:
     """Return the share of each row's pairs with the other class that are in order."""
-    score, positive = scores[rows], folds.positive[rows]
-    counts = count_table(score, positive, folds.weights_of(rows))
-    places = cutoff_places(score, counts.cutoffs)
-    return np.where(
-        positive,
-        1 - twice_above(counts.fp)[places] / (2 * counts.n_negative),
-        twice_above(counts.tp)[places] / (2 * counts.n_positive),
-    )
+    ranks = dense_ranks(scores[rows])
+    return placements(ranks, folds.positive[rows], folds.weights_of(rows))

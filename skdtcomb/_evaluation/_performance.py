@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import erf, erfinv, logit, ndtri, stdtrit
+from scipy.special import erf, erfinv, ndtri, stdtrit
 from sklearn.exceptions import UndefinedMetricWarning
 
 from .._numerics import Bools, Floats
 from ..metrics import (
+    auc_inference,
     confidence_limits,
     delong_auc,
     delong_test,
@@ -85,8 +86,12 @@ class Performance:
             return Inference(self.area())
         if self.folds.is_simple:
             result = _delong(delong_auc, "auc", level, self)
+        elif (error := self.auc.error()) == 0 and 0 < self.auc.value < 1:
+            return Inference(self.auc.value)  # a constant score
         else:
-            result = _cross_validated_test(self.auc, tail_probability(level))
+            value, tail = self.auc.value, tail_probability(level)
+            test = auc_inference(value, error, self.auc.sizes, tail)
+            result = Inference(value, error, *test)
         return result._replace(pvalue=np.minimum(result.pvalue * self.screening, 1))
 
     def auc_gain(self, other: "Performance", confidence_level: float) -> Inference:
@@ -230,16 +235,3 @@ def _delong(function: Any, field: str, level: float, *rules: Performance) -> Inf
             confidence_level=level,
         )
     return Inference(*(getattr(result, n) for n in (field, *Inference._fields[1:])))
-
-
-def _cross_validated_test(area: AUCEstimate, tail: float) -> Inference:
-    value, error = area.value, area.error()
-    if value in (0, 1):
-        statistic, pvalue = math.nan, 0.5**area.degrees
-    elif error > 0:
-        statistic = logit(value) * value * (1 - value) / error
-        pvalue = tail_pvalue(statistic, area.degrees, "two-sided")
-    else:
-        return Inference(value)
-    low, high = area.auc_interval(tail)
-    return Inference(value, error, low, high, statistic, pvalue)

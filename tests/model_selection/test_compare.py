@@ -254,7 +254,8 @@ def test_documents_have_no_single_markers():
     reader = make_pipeline(CountVectorizer(), MultinomialNB())
     result = compare_combiners(notes, y, reader, n_repeats=1)
     assert result.best_marker is None
-    assert result.expected_auc_interval == pytest.approx((0.025**0.1, 1))
+    perfect = delong_auc(y, y)
+    assert result.expected_auc_interval == pytest.approx((perfect.low, 1))
     assert "MultinomialNB" in repr(result)
 
 
