@@ -1,5 +1,7 @@
 """Fitting estimators to all rows and to the same folds."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +21,7 @@ class CrossValidated(NamedTuple):
     outputs: list[ModelOutput]  # of each fold's fit, for all rows
     performance: Performance
     outcomes: list[Outcome]  # the seconds and warnings of each fit, the final one first
+    descriptions: list[Any]  # what `describe` made of each fold's fit
 
     def brier_score(self) -> float:
         """Return the mean squared error of the held-out risks, or NaN without any."""
@@ -37,6 +40,7 @@ def cross_validate(
     folds: Folds,
     *,
     strict: bool = False,
+    describe: Callable[[Any], Any] | None = None,
     **parallel: Any,
 ) -> tuple[dict[str, CrossValidated], dict[str, str]]:
     """Return the result of each estimator that runs, and why the others do not.
@@ -54,7 +58,7 @@ def cross_validate(
     refuse_ids(cohort, [named[name].value[0] for name in fitted])
     # Estimators alternate, so that batches are alike and the progress is even.
     jobs = [
-        Job(templates[name], train, apply_model)
+        Job(templates[name], train, partial(_apply_and_describe, describe))
         for train, _ in folds.splits
         for name in fitted
     ]
@@ -70,13 +74,20 @@ def cross_validate(
                 )
             failures[name] = f"Failed in {count}. {errors[0]}"
             continue
-        (model, final), outputs = named[name].value, [each.value for each in own]
+        (model, final), outputs = named[name].value, [each.value[0] for each in own]
+        descriptions = [each.value[1] for each in own] if describe else []
         fits = [output.prediction for output in outputs]
         performance = Performance(folds, fits, final.prediction)
         results[name] = CrossValidated(
-            model, final, outputs, performance, [named[name], *own]
+            model, final, outputs, performance, [named[name], *own], descriptions
         )
     return results, failures
+
+
+def _apply_and_describe(
+    describe: Callable[[Any], Any] | None, model: Any, cohort: Cohort
+) -> tuple[ModelOutput, Any]:
+    return apply_model(model, cohort), describe(model) if describe else None
 
 
 def _keep_model(model: Any, cohort: Cohort) -> tuple[Any, ModelOutput]:

@@ -1,6 +1,6 @@
 """The single markers to set beside a combination."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,7 +53,8 @@ class Baselines:
 
     `markers` holds them by a name that is not `taken`, the best first, and `left_out`
     says why some columns cannot serve. `criterion` is a cut-off with its parameters.
-    A marker is assessed on the patients who have it.
+    The columns in `include` are kept beyond any limit but 0. A marker is assessed on
+    the patients who have it.
 
     Being picked flatters a marker, so the k-th best of p has p / k times less error
     rate (Benjamini and Yekutieli, 2005). The best five count as one pick, which leaves
@@ -67,6 +68,7 @@ class Baselines:
         limit: int | None,
         criterion: tuple[Any, Any] = ("youden", None),
         taken: Iterable[str] = (),
+        include: Container[str] = (),
     ) -> None:
         if limit is not None:
             check_number("max_markers", limit, 0, integer=True)
@@ -84,7 +86,9 @@ class Baselines:
                 self.left_out[name] = str(error)
         self.n_usable = len(strength)
         ranked = sorted(strength, key=lambda key: -strength[key])
-        for rank, (name, column) in enumerate(ranked[:limit], 1):
+        for rank, (name, column) in enumerate(ranked, 1):
+            if rank > (limit or rank) and table.labels[column] not in include:
+                continue
             values, kind = table.read(column)
             screening = max(self.n_usable / max(rank, _UNSCREENED), 1)
             try:

@@ -90,7 +90,7 @@ def run_folds(
     """Fit to all rows and to each fold. The outcomes carry the fits' warnings."""
     folds, templates = Folds.of(cohort, splits), {COMBINATION: template}
     results, _ = cross_validate(templates, cohort, folds, strict=True, **parallel)
-    model, final, outputs, performance, outcomes = results[COMBINATION]
+    model, final, outputs, performance, outcomes, _ = results[COMBINATION]
     study = Study.of(model, cohort, cohort, settings)
     study.design = (
         f"Held-out figures come from cross-validation with {len(splits)} splits. Each "
