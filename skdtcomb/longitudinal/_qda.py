@@ -153,8 +153,8 @@ class LongitudinalQDA(ProfileClassifier):
         self
             The fitted classifier.
         """
-        params = check_params(self)
         profiles, labels = self._prepare(X, y)
+        params = check_params(self)
         n_terms, reml = _MEAN_TERMS[params.mean], params.method == "REML"
         names = self.classes_.tolist()
         members = [

@@ -132,7 +132,7 @@ def test_profiles_before_any_fit_show_the_mean_at_each_time():
     well, ill = (line.get_xydata() for line in display.ax_.lines)
     assert_allclose(well, [[0, 2], [6, 2], [12, 4]])
     assert_allclose(ill, [[0, 1], [6, 6]])
-    assert any("observed mean" in text for text in labels(display.ax_))
+    assert any("observed mean" in text.get_text() for text in labels(display.ax_))
 
 
 def test_observed_means_at_irregular_times_lie_on_each_class_line(study):
