@@ -1,6 +1,8 @@
 """The test rows of each fold, and the mean of their AUCs with its uncertainty."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,8 @@ from .._resampling import Cohort, Split, guess_patients
 _FEWEST_GROUPS = 5
 
 
-class Folds(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Folds:
     """Which rows train each fit, and which rows test it.
 
     `tests` maps the number of a fit to its test rows. It leaves out rows that have no
@@ -39,7 +42,7 @@ class Folds(NamedTuple):
     def split(self, splits: list[Split]) -> "Folds":
         """Return other folds of the same cohort."""
         tests = {fit: test for fit, (_, test) in enumerate(splits)}
-        folds = self._replace(splits=splits, tests=tests)
+        folds = replace(self, splits=splits, tests=tests)
         return folds if self.weights is None else folds.among(self.weights > 0)
 
     def among(self, kept: Bools) -> "Folds":
@@ -52,14 +55,14 @@ class Folds(NamedTuple):
         }
         if not both:
             raise ValueError("No test set has both a case and a control with a value.")
-        return self._replace(tests=both)
+        return replace(self, tests=both)
 
-    @property
+    @cached_property
     def tested(self) -> Ints:
         """All test rows, fold after fold."""
         return np.concatenate(list(self.tests.values()))
 
-    @property
+    @cached_property
     def seen(self) -> Bools:
         """Whether each row is tested at least once."""
         return np.bincount(self.tested, minlength=len(self.positive)) > 0
@@ -69,13 +72,13 @@ class Folds(NamedTuple):
         """Whether one fit is applied to all rows."""
         return len(self.splits[0][1]) == len(self.positive)
 
-    @property
+    @cached_property
     def is_simple(self) -> bool:
         """Whether, besides, each row is a patient of its own and has no weight."""
         separate = self.is_whole and np.bincount(self.patients).max() == 1
         return bool(separate) and self.weights is None
 
-    @property
+    @cached_property
     def few_groups(self) -> bool:
         """Whether there are too few groups to tell how much groups vary."""
         n_groups = np.count_nonzero(np.bincount(self.patients))
@@ -87,9 +90,9 @@ class Folds(NamedTuple):
 
     def class_sizes(self) -> Floats:
         """Count the cases and the controls that are tested at least once."""
-        seen = self.seen
-        sizes = np.bincount(self.positive[seen], self.weights_of(seen), 2)
-        return sizes[::-1].astype(float)
+        weights = self.seen if self.weights is None else self.seen * self.weights
+        cases = (weights * self.positive).sum()
+        return np.array([cases, weights.sum() - cases], float)
 
     def shares(self, rows: Ints) -> Floats:
         """Return each row's share of the weight of its class among `rows`."""
@@ -104,8 +107,8 @@ class Folds(NamedTuple):
 
     def siblings(self, fit: int) -> range:
         """Return the fits whose test sets, with that of `fit`, make up one repeat."""
-        mean_size = np.mean([len(test) for _, test in self.splits])
-        run = round(len(self.positive) / mean_size)
+        n_tests = sum(len(test) for _, test in self.splits)
+        run = round(len(self.positive) * len(self.splits) / n_tests)
         return range(fit - fit % run, min(fit - fit % run + run, len(self.splits)))
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import erf, erfinv, ndtri, stdtrit
 from sklearn.exceptions import UndefinedMetricWarning
 
-from .._numerics import Bools, Floats
+from .._numerics import Bools, Floats, Ints
 from ..metrics import (
     auc_inference,
     confidence_limits,
@@ -130,7 +130,7 @@ class Performance:
         """Tabulate the figures of each group, whose rows count as separate patients."""
         folds, (truth, called) = self.folds, self.calls()
         tested, rows = folds.tested, {}
-        separate = folds._replace(patients=np.arange(len(folds.patients)))
+        separate = replace(folds, patients=np.arange(len(folds.patients)))
         for group in np.unique(folds.patients[tested]).tolist():
             member, area = folds.patients == group, Inference(math.nan)
             with contextlib.suppress(ValueError):  # a group of one class has no AUC
@@ -173,12 +173,17 @@ class Performance:
         if self.folds.is_simple or self.fitted_here:
             return 1
         tail = tail_probability(confidence_level)
-        return max(self._class_effect(case, tail) for case in (True, False))
+        truth, called = self.calls()
+        return max(
+            self._class_effect(case, own, called.take(own), tail)
+            for case, own in enumerate(map(np.flatnonzero, (~truth, truth)))
+        )
 
-    def _class_effect(self, case: bool, tail: float) -> float:
-        folds, (truth, called) = self.folds, self.calls()
-        rows, called = folds.tested[truth == case], called[truth == case]
-        share, size = folds.shares(rows), folds.class_sizes()[int(not case)]
+    def _class_effect(
+        self, case: int, tests: Ints, called: Bools, tail: float
+    ) -> float:
+        folds, rows = self.folds, self.folds.tested.take(tests)
+        share, size = folds.shares(rows), folds.class_sizes()[1 - case]
         rate, by_patient = share @ called, folds.by_patient(rows, share)
         effect, degrees = size * by_patient @ by_patient, np.sum(by_patient > 0) - 1
         if degrees and called.any() and not called.all():
@@ -190,8 +195,10 @@ class Performance:
                 ) ** 2
         # The rule that is published has its own cut-off, which no fold has tested.
         members = folds.seen & (folds.positive == case)
-        drift = np.mean([fit.called[members].mean() for fit in self.fits])
-        drift -= self.final.called[members].mean()
+        counts = [
+            np.count_nonzero(f.called & members) for f in [self.final, *self.fits]
+        ]
+        drift = (np.mean(counts[1:]) - counts[0]) / np.count_nonzero(members)
         smoothed = (rate * size + 1) / (size + 2)
         return float(max(effect, 1) + drift**2 * size / (smoothed * (1 - smoothed)))
 
