@@ -71,17 +71,16 @@ def _has_times(columns: tuple[Any, ...]) -> bool:
 def last_values(X: Any, max_visits: int | None = None) -> pd.DataFrame:
     """Reduce a profile frame to each marker's last value, as single-marker baselines.
 
-    A subject without any value of a marker gets the median of the others.
+    A subject without any value of a marker has a blank.
     """
     profiles = read_profiles(None, X, None, reset=False)
     values = profiles.first_visits(max_visits).values
     last = values.shape[1] - 1 - np.isnan(values[:, ::-1]).argmin(axis=1, keepdims=True)
-    table = pd.DataFrame(
+    return pd.DataFrame(
         np.take_along_axis(values, last, axis=1)[:, 0].T,
         profiles.index,
         [f"{marker} (last value)" for marker in profiles.markers],
     )
-    return table.fillna(table.median())
 
 
 def read_profiles(estimator: Any, X: Any, times: Any, *, reset: bool) -> Profiles:

@@ -204,8 +204,8 @@ def test_last_values(visits):
     assert is_profile_frame(X)
     assert not is_profile_frame(visits)
     assert not is_profile_frame(X.to_numpy())
-    assert_allclose(last_values(X), [[3, 0.2], [5, 0.5], [6, 0.35]])
-    assert_allclose(last_values(X, max_visits=1), [[1, 0.1], [4, 0.4], [6, 0.25]])
+    assert_allclose(last_values(X), [[3, 0.2], [5, 0.5], [6, nan]])
+    assert_allclose(last_values(X, max_visits=1), [[1, 0.1], [4, 0.4], [6, nan]])
 
 
 @pytest.mark.parametrize("as_numbers", [False, True])

@@ -77,3 +77,12 @@ def test_report_on_a_test_set_with_more_visits():
     expected = roc_auc_score(y == "relapse", model.decision_function(X) * -1)
     assert report.auc_table.auc["held_out", "Combination"] == pytest.approx(expected)
     assert BASELINES[0] in report.to_html()
+
+
+def test_a_last_value_is_judged_on_the_subjects_who_have_one():
+    X, y = draw(30)
+    table = skdtcomb.compare_combiners(X, y, [TRUTH], n_repeats=1).table
+    for marker in "psa", "crp":
+        measured = X.filter(like=marker).notna().any(axis=1).sum()
+        assert table.n[f"{marker} (last value)"] == measured
+    assert measured < len(X)
