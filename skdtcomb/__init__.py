@@ -1,6 +1,16 @@
 """Combine diagnostic markers, choose a cut-off and validate the rule."""
 
-from . import cutoffs, exceptions, longitudinal, metrics, model_selection, plot
+from . import (
+    cutoffs,
+    datasets,
+    exceptions,
+    longitudinal,
+    metrics,
+    model_selection,
+    planning,
+    plot,
+    rules,
+)
 from ._public import _new as _new
 from .catalog import available_methods, make_combiner
 from .combiners import (
@@ -23,6 +33,7 @@ from .combiners import (
 from .model_selection import compare_combiners
 from .preprocessing import MarkerScaler
 from .report import diagnostic_report
+from .rules import Rule
 from .threshold import CutoffClassifier, YoudenThresholdClassifier
 
 __version__ = "0.1.0"
@@ -40,6 +51,7 @@ __all__ = [
     "PepeThompsonCombiner",
     "PolynomialCombiner",
     "PyGAMCombiner",
+    "Rule",
     "ScoringCombiner",
     "SplineCombiner",
     "StepwiseCombiner",
@@ -49,11 +61,14 @@ __all__ = [
     "available_methods",
     "compare_combiners",
     "cutoffs",
+    "datasets",
     "diagnostic_report",
     "exceptions",
     "longitudinal",
     "make_combiner",
     "metrics",
     "model_selection",
+    "planning",
     "plot",
+    "rules",
 ]

@@ -80,7 +80,7 @@ def test_source_is_found(item):
 
 @each_object
 def test_instances_pickle_under_a_public_path(item):
-    if inspect.isclass(item) and not issubclass(item, Exception):
+    if inspect.isclass(item) and not issubclass(item, Exception | skdtcomb.Rule):
         saved = pickle.dumps(object.__new__(item))
         assert not re.search(rb"skdtcomb[a-z_.]*\._", saved)
         assert type(pickle.loads(saved)) is item

@@ -1,13 +1,16 @@
 """Partial least squares as a classifier."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from .._numerics import Bools, Floats, weighted_mean
+from .._numerics import weighted_mean
 from .._public import public
-from .._validation import check_number
-from ..combiners import LinearCombiner
+from .._validation import (
+    number,
+)
+from ..combiners import LinearCombiner, TrainingData
+from ..rules import Expression
 
 
 @public("skdtcomb.catalog")
@@ -45,6 +48,8 @@ class PLSCombiner(LinearCombiner):
     array([0.08, 0.04])
     """
 
+    _checks: ClassVar = {"n_components": number(1, integer=True)}
+
     def __init__(
         self,
         n_components: int = 1,
@@ -62,8 +67,8 @@ class PLSCombiner(LinearCombiner):
         )
         self.n_components = n_components
 
-    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
-        check_number("n_components", self.n_components, 1, integer=True)
+    def _fit_score(self, data: TrainingData) -> Expression:
+        markers, positive, weights = data.markers, data.positive, data.weights
         mean = weighted_mean(markers, weights)
         prevalence = np.average(positive, weights=weights)
         centred = (markers - mean) * np.sqrt(weights)[:, None]
@@ -82,4 +87,4 @@ class PLSCombiner(LinearCombiner):
                 slopes + length * direction,
                 residual - length * component,
             )
-        self._set_weights(slopes, float(prevalence - mean @ slopes))
+        return self._linear(data, slopes, float(prevalence - mean @ slopes))

@@ -1,7 +1,10 @@
 """Estimators that combine markers into one score with a cut-off."""
 
 from ._auc import PepeCaiLangtonCombiner, PepeThompsonCombiner, TodorSaplacanCombiner
-from ._base import BaseCombiner, LinearCombiner, LinearLogitCombiner
+from ._base import BaseCombiner
+from ._base import LinearCombiner as LinearCombiner
+from ._base import LinearLogitCombiner as LinearLogitCombiner
+from ._data import TrainingData
 from ._discriminant import MinimaxCombiner, SuLiuCombiner
 from ._gam import GAMCombiner
 from ._logistic import LogisticCombiner, ScoringCombiner
@@ -16,8 +19,6 @@ from ._stepwise import StepwiseCombiner
 __all__ = [
     "BaseCombiner",
     "GAMCombiner",
-    "LinearCombiner",
-    "LinearLogitCombiner",
     "LogisticCombiner",
     "MinMaxCombiner",
     "MinimaxCombiner",
@@ -32,4 +33,5 @@ __all__ = [
     "StepwiseCombiner",
     "SuLiuCombiner",
     "TodorSaplacanCombiner",
+    "TrainingData",
 ]

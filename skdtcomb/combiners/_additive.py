@@ -1,14 +1,17 @@
 """What polynomials, splines and GAMs share: a curve for each marker, and products."""
 
 from itertools import combinations
+from typing import ClassVar
 
 import numpy as np
 
 from .._numerics import Floats, weighted_quantiles
-from .._numerics.splines import Curve, evaluate
-from .._validation import check_flag, marker_names
-from ..rules import ProbabilityRule, number_text, sum_text
-from ._base import BaseCombiner
+from .._numerics.splines import Curve as Pieces
+from .._numerics.splines import evaluate, held_flat
+from .._validation import check_flag, check_params, marker_names, one_of
+from ..rules import Clip, Curve, Expression, ProbabilityRule, Product, Scale, Sum
+from ._base import BaseCombiner, spread_rows, spreads
+from ._data import TrainingData
 
 MAX_TERMS = 2000
 _MAX_CELLS = 100_000_000
@@ -17,9 +20,13 @@ _MAX_CELLS = 100_000_000
 class AdditiveCombiner(ProbabilityRule, BaseCombiner):
     """A probability whose logit adds a curve of each marker and products of pairs.
 
-    `_fit_score` calls `_check_size` first and `_set_terms` last.
+    `_fit_score` calls `_check_size` first, and returns `_logit(...)`.
     """
 
+    _checks: ClassVar = {
+        "interaction": check_flag,
+        "beyond": one_of("flat", "continue"),
+    }
     interaction: bool
 
     def _check_size(
@@ -31,7 +38,7 @@ class AdditiveCombiner(ProbabilityRule, BaseCombiner):
     ) -> None:
         """Refuse a design too large to fit. A row stores `stored` of the terms."""
         n_rows, n_markers = markers.shape
-        interaction = check_flag("interaction", self.interaction)
+        interaction = self.interaction
         n_pairs = interaction * n_markers * (n_markers - 1) // 2
         n_cells = n_rows * (n_pairs + (stored or n_terms))
         if n_terms + n_pairs > max_terms:
@@ -69,46 +76,41 @@ class AdditiveCombiner(ProbabilityRule, BaseCombiner):
                 "standardize='zscore', or take its logarithm."
             )
 
-    def _set_terms(
+    def _logit(
         self,
-        markers: Floats,
-        curves: dict[int, Curve],
+        data: TrainingData,
+        curves: dict[int, Pieces],
         centres: Floats,
         pair_coef: Floats,
         constant: float,
-    ) -> None:
-        """Store the logit, without the terms that are zero."""
-        self._curves = {j: curve for j, curve in curves.items() if curve[-1].any()}
-        pairs = zip(self._pairs(), pair_coef.tolist(), strict=True)
-        self._pair_coef = {pair: coef for pair, coef in pairs if coef}
-        self._centres, self._constant = centres, constant
-        self._extremes = np.array([markers.min(axis=0), markers.max(axis=0)])
-
-    def _score(self, markers: Floats) -> Floats:
-        logit = np.zeros(len(markers))
-        for column, curve in self._curves.items():
-            logit += evaluate(curve, markers[:, column])
-        if self._pair_coef:
-            centred = np.subtract(markers, self._centres, order="F")
-            for (first, second), coef in self._pair_coef.items():
-                logit += coef * centred[:, first] * centred[:, second]
-        return logit + self._constant
-
-    def _score_text(self) -> str:
-        names = self._marker_texts()
-        n_numbers = sum(len(coefs) for *_, coefs in self._curves.values())
-        slack = self._slack / (n_numbers + len(self._pair_coef) + 1)
-        terms = []
-        for column, curve in self._curves.items():
-            terms += _curve_terms(
-                curve, names[column], self._extremes[:, column], slack
+    ) -> Expression:
+        """Add up the curves and the products, and note what each marker adds."""
+        is_flat = check_params(self).beyond == "flat"
+        low, high = data.markers.min(axis=0).tolist(), data.markers.max(axis=0).tolist()
+        sample = data.markers[rows := spread_rows(data)]
+        parts: list[Expression] = []
+        effects = np.zeros(sample.shape, order="F")
+        for j, curve in curves.items():
+            if curve[-1].any():
+                effects[:, j] = evaluate(curve, sample[:, j])
+                if is_flat and curve[-1][2:].any():  # a straight line cannot turn
+                    curve = held_flat(curve, low[j], high[j])
+                parts.append(Curve(data.terms[j], *curve))
+        weights, variances = (
+            [1.0] * len(parts),
+            spreads(effects, data.weights[rows]) ** 2,
+        )
+        if pairs := self._pairs():
+            bounded = map(Clip, data.terms, low, high) if is_flat else data.terms
+            centred = list(map(Scale, bounded, centres.tolist()))
+            parts += [Product((centred[i], centred[j])) for i, j in pairs]
+            weights += pair_coef.tolist()
+            shared = pair_coef * spreads(
+                self._products(sample, centres), data.weights[rows]
             )
-        reach = np.abs(self._extremes - self._centres).max(axis=0)
-        for pair, coef in self._pair_coef.items():
-            factors = [_shifted(names[j], self._centres[j]) for j in pair]
-            tolerance = slack / (reach[list(pair)].prod() or 1)
-            terms.append((number_text(coef, tolerance), " * ".join(factors)))
-        return f"expit({sum_text([*terms, (number_text(self._constant, slack), '')])})"
+            np.add.at(variances, np.array(pairs), shared[:, None] ** 2 / 2)
+        self.feature_importances_ = np.sqrt(variances) / (np.sqrt(variances).sum() or 1)
+        return Sum.of(parts, weights, constant)
 
 
 def central_values(markers: Floats, weights: Floats) -> Floats:
@@ -121,52 +123,3 @@ def central_values(markers: Floats, weights: Floats) -> Floats:
         (median,) = weighted_quantiles(x, weights, np.array([0.5]))
         centres[column] = x[x <= median].max()
     return centres
-
-
-def _shifted(name: str, origin: float) -> str:
-    return (
-        f"({sum_text([('1', name), (number_text(-origin), '')])})" if origin else name
-    )
-
-
-def _curve_terms(
-    curve: Curve, name: str, extremes: Floats, slack: float
-) -> list[tuple[str, str]]:
-    """Write a curve as (coefficient, term) pairs, with a condition for each piece."""
-    joints, origins, coefs = curve
-    starts, ends = np.append(extremes[0], joints), np.append(joints, extremes[1])
-    # The straight ends hold no training row, so the whole range sets their digits.
-    reaches = np.maximum(ends - origins, origins - starts)
-    reaches[starts >= ends] = np.abs(extremes - origins[0]).max() or 1
-    pieces = [
-        _piece_terms(piece, _shifted(name, origin), reach, slack)
-        for origin, piece, reach in zip(origins, coefs.T, reaches, strict=True)
-    ]
-    if len(pieces) == 1:
-        return pieces[0]
-    cases = "".join(
-        f"{sum_text(piece)} if {name} < {number_text(end)} else "
-        for piece, end in zip(pieces[:-1], joints, strict=True)
-    )
-    return [("1", f"({cases}{sum_text(pieces[-1])})")]
-
-
-def _piece_terms(
-    coefs: Floats, base: str, reach: float, slack: float
-) -> list[tuple[str, str]]:
-    """Write a polynomial as a sum of powers or, with no slack, by Horner's rule."""
-    if slack:
-        return [
-            (number_text(coef, slack / reach**power), power_text(base, power))
-            for power, coef in enumerate(coefs)
-        ]
-    text = number_text(coefs[-1])
-    for coef in coefs[-2::-1]:
-        nested = sum_text([("1", f"{text} * {base}"), (number_text(coef), "")])
-        text = f"({nested})"
-    return [("1", text)]
-
-
-def power_text(base: str, power: int) -> str:
-    """Write a power, of which the zeroth is empty."""
-    return f"{base}**{power}" if power > 1 else base * power

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from .._numerics import Bools, Floats
+from .._numerics import Floats
 from .._public import public
+from ..rules import Expression
 from ._base import LinearCombiner
+from ._data import TrainingData
 from ._searched import SearchedCombiner
 
 
@@ -28,9 +30,9 @@ class _AUCCombiner(SearchedCombiner, LinearCombiner):
             pos_label=pos_label,
         )
 
-    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
-        solution = self._search(markers, self._offsets(), positive, weights)
-        self._set_weights(self._normalized(solution.weights))
+    def _fit_score(self, data: TrainingData) -> Expression:
+        solution = self._search(data.markers, data.offsets, data)
+        return self._linear(data, self._normalized(solution.weights))
 
     def _normalized(self, weights: Floats) -> Floats:
         return self._relative_to_first(weights)

@@ -1,29 +1,86 @@
 """The contract that every combiner keeps."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._numerics import Bools, Floats, linear_score
-from .._validation import check_aligned, check_markers, check_weights, marker_names
+from .._numerics import Floats
+from .._public import public
+from .._resampling import table_digest
+from .._validation import (
+    check_aligned,
+    check_columns,
+    check_markers,
+    check_params,
+    check_weights,
+    learnt_grades,
+    marker_names,
+    read_table,
+    table_columns,
+)
 from ..preprocessing import MarkerScaler
-from ..rules import ProbabilityRule, ScoreRule, name_text, number_text, sum_text
+from ..rules import (
+    Expression,
+    FormulaMixin,
+    OnPaper,
+    ProbabilityRule,
+    ScoreRule,
+    Values,
+    finite_score,
+    used_columns,
+    value_and_size,
+)
+from ._data import TrainingData
 
 # Far beyond any measurement, and products of a few such values stay finite.
 _MAX_SIZE = 1e50
-# A generous bound on the relative error of evaluating a formula.
-_ROUNDING = 1e-12
+# A marker's spread is measured on at most about so many rows.
+_SPREAD_ROWS = 20_000
 
 
-class BaseCombiner(ScoreRule):
-    """A score fitted to numeric markers, with a cut-off.
+@public("skdtcomb.combiners")
+class BaseCombiner(FormulaMixin, ScoreRule):
+    """The base of every combiner. A method implements `_fit_score` and no more.
 
-    A method implements `_fit_score`, `_score` and `_score_text`. They see checked,
-    standardised markers and weights above zero.
+    `_fit_score` takes a `TrainingData`, and returns the score as an `Expression`. The
+    base class checks the input, standardises, chooses the cut-off and predicts.
+
+    Parameters
+    ----------
+    standardize : str, default=None
+        A `MarkerScaler` method, learnt on the training rows.
+    cutoff : str, callable or float, default="youden"
+        A criterion of `cutoffs.optimal_cutoff`, or a fixed score.
+    cutoff_params : dict, default=None
+        Parameters of the criterion.
+    pos_label : label, default=None
+        The diseased class. None means ``classes_[1]``.
+
+    Attributes
+    ----------
+    expression_ : Expression
+        The score, or for a probability its logit.
+    marker_ranges_ : ndarray of shape (n_features, 2)
+        The least and the greatest training value of each marker.
+    training_digest_ : str
+        Recognises the training table, in any order of its rows.
+
+    Examples
+    --------
+    >>> from skdtcomb.combiners import BaseCombiner
+    >>> class MeanCombiner(BaseCombiner):
+    ...     def _fit_score(self, data):
+    ...         return data.linear([0.5, 0.5])
+    >>> MeanCombiner().fit([[1, 3], [6, 8]], [0, 1]).formula(digits=3)
+    '1 if 0.5 * x0 + 0.5 * x1 >= 4.5 else 0'
     """
 
-    standardize: str | None
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    #: Whether the method takes blanks, limits and categories.
+    _reads_tables = False
     _weights_are_copies = True
 
     def __init__(
@@ -39,7 +96,9 @@ class BaseCombiner(ScoreRule):
         self.cutoff_params = cutoff_params
         self.pos_label = pos_label
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
         """Fit the score on all rows, then choose its cut-off.
 
         Parameters
@@ -50,166 +109,164 @@ class BaseCombiner(ScoreRule):
             Labels of two classes.
         sample_weight : array-like of shape (n_samples,), default=None
             Integer weights equal repeated rows.
+        groups : array-like of shape (n_samples,), default=None
+            The patient of each row. A group stays together in any inner folds.
 
         Returns
         -------
         self
             The fitted combiner.
         """
-        markers, positive, weights, _ = self._prepare(X, y, sample_weight)
-        self._fit_score(markers, positive, weights)
-        return self._finish(markers, positive, weights)
+        data, markers = self._training_data(X, y, sample_weight, groups)
+        self.expression_ = self._fit_score(data)
+        linked = self._score(values := Values.of_matrix(markers))
 
-    def formula(self) -> str:
-        """Write the rule with the markers' names and in their own units.
+        def size_at(row: int) -> float:
+            with np.errstate(all="ignore"):
+                _, (size,) = value_and_size(self.expression_, values.take([row]))
+            return float(size) if size < np.inf else 0.0
+
+        weights = None if (data.weights == 1).all() else data.weights
+        self._learn_threshold(linked, data.positive, weights, size_at)
+        return self
+
+    def _fit_score(self, data: TrainingData) -> Expression:
+        """Return the score, and set `direction_` if it falls with disease."""
+        raise NotImplementedError
+
+    def _training_data(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[TrainingData, Floats]:
+        """Check the rows that have weight. Return their unstandardised markers too."""
+        labels, columns = self._learn_labels(y), None
+        check_params(self)
+        if self._reads_tables:
+            table = check_columns(self, X, reset=True)
+            markers, columns = read_table(table, marker_names(self))
+            levels = {j: each.levels for j, each in enumerate(columns) if each.levels}
+        else:
+            markers = check_markers(self, X, reset=True)
+            levels = learnt_grades(self)
+        check_aligned(X=X, y=y, sample_weight=sample_weight, groups=groups)
+        self.training_digest_ = table_digest(
+            X if columns or levels else markers, labels.positive
+        )
+        weights = check_weights(sample_weight, labels)
+        weights = np.ones(len(markers)) if weights is None else weights
+        rows = None if weights.all() else weights > 0
+        kept = slice(None) if rows is None else rows
+        markers, weights = np.asfortranarray(markers[kept]), weights[kept]
+        names = marker_names(self)
+        self.marker_ranges_ = _checked_ranges(markers, names)
+        self.scaler_ = None
+        if (method := getattr(self, "standardize", None)) not in (None, "none"):
+            self.scaler_ = MarkerScaler(str(method))._learn(markers, weights, names)
+        data = TrainingData(
+            markers if self.scaler_ is None else self.scaler_._apply(markers),
+            labels.positive[kept],
+            weights,
+            names,
+            None if groups is None else np.asarray(groups)[kept],
+            columns,
+            self.scaler_,
+            rows,
+            levels,
+        )
+        return data, markers
+
+    def _linked_score(self, X: Any) -> Floats:
+        if not self._reads_tables:
+            return self._score(Values.of_matrix(check_markers(self, X, reset=False)))
+        table = check_columns(self, X, reset=False)
+        columns = table_columns(table)
+        return self._score(Values.of_columns(columns, marker_names(self), len(table)))
+
+    def _score(self, values: Values) -> Floats:
+        return finite_score(self.expression_, values, marker_names(self))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self._reads_tables
+        return tags
+
+
+def _checked_ranges(markers: Floats, names: list[str]) -> Floats:
+    ranges = np.array([np.fmin.reduce(markers), np.fmax.reduce(markers)]).T
+    if (too_large := np.abs(ranges) > _MAX_SIZE).any():
+        column, end = np.argwhere(too_large)[0]
+        raise ValueError(
+            f"Marker {names[column]!r} reaches a size of {abs(ranges[column, end]):g}; "
+            f"the limit is {_MAX_SIZE:g}. Correct that value, or take logarithms."
+        )
+    return ranges
+
+
+def spread_rows(data: TrainingData) -> slice:
+    """Choose enough rows to measure how much each part of a score varies."""
+    return slice(None, None, 1 + len(data.weights) // _SPREAD_ROWS)
+
+
+def spreads(columns: Floats, weights: Floats) -> Floats:
+    """Return the weighted standard deviation of each column."""
+    share = weights / weights.sum()
+    return np.sqrt(share @ (columns - share @ columns) ** 2)
+
+
+class SupportMixin:
+    """For a combiner that selects markers."""
+
+    expression_: Expression
+    n_features_in_: int
+
+    def get_support(self, indices: bool = False) -> np.ndarray:
+        """Say which markers the score uses.
+
+        Parameters
+        ----------
+        indices : bool, default=False
+            Return positions instead of a mask.
 
         Returns
         -------
-        str
-            The rule, with enough digits to reproduce the training predictions.
-            Names that are not Python identifiers stand in backticks.
+        ndarray
+            A mask over the markers, or the positions of the selected ones.
         """
         check_is_fitted(self)
-        (negative,) = (c for c in self.classes_.tolist() if c != self.pos_label_)
-        nearby = self._link(self.threshold_) + self._slack * np.array([-1, 0, 1])
-        tolerance = np.diff(self._unlink(nearby)).min()
-        return (
-            f"{self.pos_label_!r} if {self._score_text()} "
-            f"{'>=' if self.direction_ == 'higher' else '<='} "
-            f"{number_text(self.threshold_, tolerance)} else {negative!r}"
-        )
-
-    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
-        """Learn the score, and set `direction_` if it falls with disease."""
-        raise NotImplementedError
-
-    def _score(self, markers: Floats) -> Floats:
-        """Score standardised markers on the linked scale."""
-        raise NotImplementedError
-
-    def _score_text(self) -> str:
-        """Write the score, to within `_slack` on the linked scale.
-
-        With no slack, only the operations of `_score`, in its order, give its bits.
-        """
-        raise NotImplementedError
-
-    def _prepare(
-        self, X: Any, y: Any, sample_weight: Any
-    ) -> tuple[Floats, Bools, Floats, Bools | slice]:
-        """Check and standardise the rows that have weight, and say which those are."""
-        labels = self._learn_labels(y)
-        markers = check_markers(self, X, reset=True)
-        check_aligned(X=X, y=y, sample_weight=sample_weight)
-        weights = check_weights(sample_weight, labels)
-        weights = np.ones(len(markers)) if weights is None else weights
-        kept = slice(None) if weights.all() else weights > 0
-        markers, weights = np.asfortranarray(markers[kept]), weights[kept]
-        self._largest_markers = np.maximum(markers.max(axis=0), -markers.min(axis=0))
-        if self._largest_markers.max() > _MAX_SIZE:
-            column = self._largest_markers.argmax()
-            raise ValueError(
-                f"Marker {marker_names(self)[column]!r} reaches a size of "
-                f"{self._largest_markers[column]:g}; the limit is {_MAX_SIZE:g}. "
-                "Correct that value, or take logarithms."
-            )
-        self.scaler_ = None
-        if self.standardize not in (None, "none"):
-            scaler = MarkerScaler(str(self.standardize))
-            self.scaler_ = scaler._learn(markers, weights, marker_names(self))
-        return self._standardized(markers), labels.positive[kept], weights, kept
-
-    def _finish(self, markers: Floats, positive: Bools, weights: Floats) -> Self:
-        linked = self._finite_score(markers)
-        self._learn_threshold(
-            linked, positive, None if (weights == 1).all() else weights
-        )
-        # Rounding the score and the threshold by this much each changes no call.
-        distances = np.abs(linked - self._link(self.threshold_))
-        nearest = distances.argmin()
-        gap = abs(self._unlink(linked[nearest]) - self.threshold_)
-        is_clear = gap > _ROUNDING * abs(self.threshold_)
-        self._slack = 0.49 * float(distances[nearest]) if is_clear else 0.0
-        return self
-
-    def _standardized(self, markers: Floats) -> Floats:
-        return markers if self.scaler_ is None else self.scaler_._apply(markers)
-
-    def _linked_score(self, X: Any) -> Floats:
-        markers = check_markers(self, X, reset=False)
-        return self._finite_score(self._standardized(markers))
-
-    def _finite_score(self, markers: Floats) -> Floats:
-        with np.errstate(over="ignore", invalid="ignore"):
-            linked = self._score(markers)
-        if not (finite := np.isfinite(linked)).all():
-            row = int(finite.argmin())
-            name = marker_names(self)[np.abs(markers[row]).argmax()]
-            raise ValueError(
-                f"The score of row {row} is not finite. Check its value of marker "
-                f"{name!r}, or rescale that marker."
-            )
-        return linked
-
-    def _written_names(self) -> list[str]:
-        return [name_text(str(name)) for name in marker_names(self)]
-
-    def _marker_texts(self) -> list[str]:
-        """Write each standardised marker in terms of its column, to full precision."""
-        names = self._written_names()
-        if (scaler := self.scaler_) is None:
-            return names
-        texts = []
-        for name, center, scale in zip(
-            names, scaler.center_, scaler.scale_, strict=True
-        ):
-            shifted = sum_text([("1", name), (number_text(-center), "")])
-            ratio = f"{f'({shifted})' if center else name} / {number_text(scale)}"
-            texts.append(
-                f"({sum_text([('1', ratio), (number_text(scaler.offset_), '')])})"
-            )
-        return texts
+        used = np.array(used_columns(self.expression_), dtype=np.intp)
+        return used if indices else np.isin(np.arange(self.n_features_in_), used)
 
 
 class LinearCombiner(BaseCombiner):
-    """A score that is linear in the markers. `_fit_score` calls `_set_weights`."""
+    """A score that is linear in the markers. `_fit_score` returns `_linear(...)`."""
 
-    def _set_weights(self, weights: Floats, constant: float = 0.0) -> None:
-        """Store the weights on the standardised markers, and on the input's units."""
-        self._weights, self._constant = weights, constant
-        self.coef_, self.intercept_ = weights.copy(), constant
-        if (scaler := self.scaler_) is not None:
-            self.coef_ /= scaler.scale_
-            shift = scaler.offset_ * weights.sum() - self.coef_ @ scaler.center_
-            self.intercept_ += float(shift)
+    @property
+    def coef_(self) -> Floats:
+        """The weights in the units of the input, read from `expression_`."""
+        score, coef = self._sum, np.zeros(self.n_features_in_)
+        coef[[term.column for term in score.terms]] = score.weights
+        coef.flags.writeable = False  # a change to this copy would change no score
+        return coef
 
-    def _score(self, markers: Floats) -> Floats:
-        return linear_score(markers, self._weights) + self._constant
+    @property
+    def intercept_(self) -> float:
+        """The constant, read from `expression_`."""
+        return self._sum.constant
 
-    def _has_slack(self) -> bool:
-        """Say whether the score can bear the rounding of a change of units."""
-        size = np.abs(self.coef_) @ self._largest_markers + abs(self.intercept_)
-        return bool(self._slack > _ROUNDING * size)
+    @property
+    def _sum(self) -> Any:
+        score = self.expression_
+        return score.of if isinstance(score, OnPaper) else score
 
-    def _score_text(self) -> str:
-        if not self._has_slack():
-            numbers = map(number_text, [*self._weights, self._constant])
-            return sum_text(zip(numbers, [*self._marker_texts(), ""], strict=True))
-        used = np.flatnonzero(self.coef_)
-        share = self._slack / (len(used) + 1)
-        names = self._written_names()
-        terms = [
-            (
-                number_text(self.coef_[j], share / (self._largest_markers[j] or 1)),
-                names[j],
-            )
-            for j in used
-        ]
-        return sum_text([*terms, (number_text(self.intercept_, share), "")])
+    def _linear(
+        self, data: TrainingData, weights: Floats, constant: float = 0.0
+    ) -> Expression:
+        """Make the score of weights on `data.markers`, and note what each one adds."""
+        rows, used = spread_rows(data), np.flatnonzero(weights)
+        effects = np.abs(weights)
+        effects[used] *= spreads(data.markers[rows, used], data.weights[rows])
+        self.feature_importances_ = effects / (effects.sum() or 1)
+        return data.linear(weights, constant)
 
 
 class LinearLogitCombiner(ProbabilityRule, LinearCombiner):
     """A probability whose logit is linear in the markers."""
-
-    def _score_text(self) -> str:
-        return f"expit({super()._score_text()})"

@@ -1,14 +1,18 @@
 """Linear scores from the class means and covariances."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from .._numerics import Bools, Floats
 from .._numerics.search import best_mix, discriminants
 from .._public import public
-from .._validation import check_number
+from .._validation import (
+    number,
+    optional,
+)
+from ..rules import Expression
 from ._base import LinearCombiner
+from ._data import TrainingData
 from ._searched import SearchedCombiner
 
 
@@ -48,8 +52,9 @@ class SuLiuCombiner(LinearCombiner):
     array([0.387, 0.109])
     """
 
-    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
-        self._set_weights(discriminants(markers, positive, weights).weights(0.5) / 2)
+    def _fit_score(self, data: TrainingData) -> Expression:
+        family = discriminants(data.markers, data.positive, data.weights)
+        return self._linear(data, family.weights(0.5) / 2)
 
 
 @public("skdtcomb")
@@ -100,6 +105,8 @@ class MinimaxCombiner(SearchedCombiner, LinearCombiner):
     0.3
     """
 
+    _checks: ClassVar = {"t": optional(number(0, 1))}
+
     def __init__(
         self,
         t: float | None = None,
@@ -119,15 +126,12 @@ class MinimaxCombiner(SearchedCombiner, LinearCombiner):
             pos_label=pos_label,
         )
 
-    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
-        family = discriminants(markers, positive, weights)
-        if self.t is None:
-            self.t_, self.optimality_gap_ = best_mix(
-                family, markers, self._offsets(), positive, weights, self._objective()
+    def _fit_score(self, data: TrainingData) -> Expression:
+        markers, positive, weights = data.markers, data.positive, data.weights
+        family, t, gap = discriminants(markers, positive, weights), self.t, np.nan
+        if t is None:
+            t, gap = best_mix(
+                family, markers, data.offsets, positive, weights, self._objective()
             )
-        else:
-            self.t_, self.optimality_gap_ = (
-                float(check_number("t", self.t, 0, 1)),
-                np.nan,
-            )
-        self._set_weights(family.weights(self.t_))
+        self.t_, self.optimality_gap_ = float(t), gap
+        return self._linear(data, family.weights(self.t_))

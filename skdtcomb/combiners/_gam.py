@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from .._numerics import Bools, Floats
-from .._numerics.splines import polynomial
+from .._numerics.splines import Smoother, fit_smoothers, polynomial
 from .._public import public
+from ..rules import Expression
 from ._additive import AdditiveCombiner, central_values
+from ._data import TrainingData
 from ._options import per_marker
 
 
@@ -15,8 +16,8 @@ from ._options import per_marker
 class GAMCombiner(AdditiveCombiner):
     """A logistic model with a cubic smoothing spline of each marker, as R's `gam`.
 
-    Beyond the training range a spline continues in a straight line. A marker with k
-    distinct values takes at most k - 1 degrees of freedom, so a binary one is linear.
+    A marker with k distinct values takes at most k - 1 degrees of freedom, so a binary
+    one is linear.
 
     Parameters
     ----------
@@ -25,6 +26,9 @@ class GAMCombiner(AdditiveCombiner):
         smoother, less 1. From 1, a straight line, to 30.
     interaction : bool, default=False
         Add the product of every pair of markers.
+    beyond : {"flat", "continue"}, default="flat"
+        Beyond the training range, a curve or a product keeps its value at the end of
+        it. With "continue" it runs on as in R, and may turn round.
     standardize : str, default=None
         A `MarkerScaler` method, learnt on the training rows.
     cutoff : str, callable or float, default="youden"
@@ -54,6 +58,7 @@ class GAMCombiner(AdditiveCombiner):
         df: Any = 4,
         *,
         interaction: bool = False,
+        beyond: str = "flat",
         standardize: str | None = None,
         cutoff: Any = "youden",
         cutoff_params: dict[str, Any] | None = None,
@@ -67,10 +72,10 @@ class GAMCombiner(AdditiveCombiner):
         )
         self.df = df
         self.interaction = interaction
+        self.beyond = beyond
 
-    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
-        from .._numerics.splines import Smoother, fit_smoothers
-
+    def _fit_score(self, data: TrainingData) -> Expression:
+        markers, positive, weights = data.markers, data.positive, data.weights
         dfs = per_marker("df", self.df, markers.shape[1], 1, 30, integer=False)
         self._check_size(markers, len(dfs), stored=5 * len(dfs))
         share, centres = weights / weights.sum(), central_values(markers, weights)
@@ -88,4 +93,4 @@ class GAMCombiner(AdditiveCombiner):
             coefs[0] += slopes[j] * (origins - centres[j])
             coefs[1] += slopes[j]
             curves[j] = joints, origins, coefs
-        self._set_terms(markers, curves, centres, slopes[len(dfs) :], constant)
+        return self._logit(data, curves, centres, slopes[len(dfs) :], constant)

@@ -1,14 +1,19 @@
 """Logistic regression, and the score made of its rounded slopes."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from .._numerics import Bools, Floats
+from .._numerics import Floats
 from .._numerics.glm import fit_logistic
 from .._public import public
-from .._validation import check_number
-from ._base import LinearCombiner, LinearLogitCombiner
+from .._validation import (
+    number,
+    optional,
+)
+from ..rules import Expression, OnPaper
+from ._base import LinearCombiner, LinearLogitCombiner, spreads
+from ._data import TrainingData
 
 
 @public("skdtcomb")
@@ -47,8 +52,9 @@ class LogisticCombiner(LinearLogitCombiner):
     array([1.057, 0.218])
     """
 
-    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
-        self._set_weights(*fit_logistic(markers, positive, weights))
+    def _fit_score(self, data: TrainingData) -> Expression:
+        fit = fit_logistic(data.markers, data.positive, data.weights)
+        return self._linear(data, *fit)
 
 
 @public("skdtcomb")
@@ -59,7 +65,8 @@ class ScoringCombiner(LinearCombiner):
     ----------
     ndigits : int, default=None
         Decimals to round the slopes of the standardised markers to. None keeps two
-        significant digits of each, which suits any units.
+        significant digits of each, which suits any units. Rounding that would drop
+        a marker and keep a weaker one is refused.
     standardize : str, default=None
         A `MarkerScaler` method, learnt on the training rows.
     cutoff : str, callable or float, default="youden"
@@ -89,6 +96,8 @@ class ScoringCombiner(LinearCombiner):
     array([1.1 , 0.22])
     """
 
+    _checks: ClassVar = {"ndigits": optional(number(integer=True))}
+
     def __init__(
         self,
         ndigits: int | None = None,
@@ -106,28 +115,26 @@ class ScoringCombiner(LinearCombiner):
         )
         self.ndigits = ndigits
 
-    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
-        slopes, _ = fit_logistic(markers, positive, weights)
+    def _fit_score(self, data: TrainingData) -> Expression:
+        slopes, _ = fit_logistic(data.markers, data.positive, data.weights)
         if self.ndigits is None:
             self.points_ = np.array([float(f"{slope:.2g}") for slope in slopes])
         else:
-            ndigits = check_number("ndigits", self.ndigits, integer=True)
-            self.points_ = slopes.round(ndigits)
-            if slopes.any() and not self.points_.any():
-                raise ValueError(
-                    f"ndigits={ndigits} rounds every slope to zero; the largest is "
-                    f"{np.abs(slopes).max():.2g}. Raise ndigits, leave it at None, or "
-                    "pass standardize='zscore'."
-                )
-        self._set_weights(self.points_)
-        size = np.abs(self.points_) @ np.abs(markers).max(axis=0)
-        self._decimals = 13 - int(np.ceil(np.log10(size or 1)))
+            self.points_ = slopes.round(self.ndigits)
+            self._refuse_dropping_by_units(data, slopes)
+        return OnPaper(self._linear(data, self.points_))
 
-    def _score(self, markers: Floats) -> Floats:
-        # Sums that tie on paper must tie here, or the cut-off could fall between them.
-        return super()._score(markers).round(self._decimals)
-
-    def _score_text(self) -> str:
-        text = super()._score_text()
-        clear = self._has_slack() and self._slack > 100 * 10.0**-self._decimals
-        return text if clear else f"round({text}, {self._decimals})"
+    def _refuse_dropping_by_units(self, data: TrainingData, slopes: Floats) -> None:
+        effects = np.abs(slopes) * spreads(data.markers, data.weights)
+        kept = self.points_ != 0
+        lost = np.where(kept, 0, effects).argmax()
+        if kept[lost] or effects[lost] <= min(effects[kept], default=0):
+            return
+        outcome = "every slope to zero"
+        if kept.any():
+            outcome = f"{data.names[lost]!r} to zero, and keeps a weaker marker"
+        raise ValueError(
+            f"ndigits={self.ndigits} rounds {outcome}; the lost slope is "
+            f"{slopes[lost]:.2g}. Raise ndigits, leave it at None, or pass "
+            "standardize='zscore'."
+        )

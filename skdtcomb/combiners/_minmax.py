@@ -1,14 +1,19 @@
 """Scores of each row's largest and smallest marker."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import Tags
 
-from .._numerics import Bools, Floats, linear_score
+from .._numerics import linear_score
 from .._public import public
-from .._validation import check_option
-from ..rules import number_text, sum_text
+from .._validation import (
+    check_params,
+    one_of,
+    optional,
+)
+from ..rules import Expression, summary_score, summary_weights
+from ._data import TrainingData
 from ._searched import ObjectiveCombiner
 
 
@@ -66,6 +71,8 @@ class MinMaxCombiner(ObjectiveCombiner):
     0.932
     """
 
+    _checks: ClassVar = {"extra": optional(one_of("median", "iqr"))}
+
     def __init__(
         self,
         objective: str = "auc",
@@ -89,40 +96,20 @@ class MinMaxCombiner(ObjectiveCombiner):
             pos_label=pos_label,
         )
 
-    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
-        self._extra = self.extra and check_option(
-            "extra", self.extra, ["median", "iqr"]
-        )
-        terms = self._terms(markers)
-        free = min(terms.shape[1], markers.shape[1])
-        offsets = np.full(free, self._offsets().max())
-        found = np.zeros(terms.shape[1])
-        found[:free] = self._search(terms[:, :free], offsets, positive, weights).weights
+    def _fit_score(self, data: TrainingData) -> Expression:
+        extra, n_markers = check_params(self).extra, len(data.names)
+        if extra is None:
+            summaries = np.array([data.markers.max(axis=1), data.markers.min(axis=1)])
+        else:
+            ranked = np.asfortranarray(np.sort(data.markers, axis=1))
+            by_rank = summary_weights(n_markers, extra)
+            summaries = np.array([linear_score(ranked, own) for own in by_rank])
+        free = min(len(summaries), n_markers)
+        offsets = np.full(free, data.offsets.max())
+        found = np.zeros(len(summaries))
+        found[:free] = self._search(summaries[:free].T, offsets, data).weights
         self.weights_ = self._relative_to_first(found)
-        self._largest_terms = np.abs(terms).max(axis=0)
-
-    def _terms(self, markers: Floats) -> Floats:
-        markers = np.asfortranarray(markers)  # short rows are slow to reduce otherwise
-        terms = [markers.max(axis=1), markers.min(axis=1)]
-        if self._extra:
-            low, median, high = np.quantile(markers, [0.25, 0.5, 0.75], axis=1)
-            terms.append(median if self._extra == "median" else high - low)
-        return np.array(terms).T
-
-    def _score(self, markers: Floats) -> Floats:
-        return linear_score(self._terms(markers), self.weights_)
-
-    def _score_text(self) -> str:
-        row = f"[{', '.join(self._marker_texts())}]"
-        tolerances = (
-            self._slack / 3 / np.where(self._largest_terms, self._largest_terms, 1)
-        )
-        return sum_text(
-            (number_text(weight, tolerance), f"{name}({row})")
-            for weight, tolerance, name in zip(
-                self.weights_, tolerances, ["max", "min", self._extra], strict=False
-            )
-        )
+        return summary_score(data.terms, extra, self.weights_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,23 +1,24 @@
 """Scores made by arithmetic on the markers."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import Tags
 
-from .._numerics import (
-    EPSILON,
-    OPERATORS,
-    TRANSFORMS,
-    Bools,
-    Floats,
-    operate,
-    unless_equal,
-)
+from .._numerics import Bools, Floats, unless_equal
 from .._numerics.ranks import count_table
 from .._public import public
-from .._validation import check_number, check_option, marker_names
+from .._validation import (
+    check_markers,
+    check_params,
+    marker_names,
+    number,
+    one_of,
+    optional,
+)
+from ..rules import FUNCTIONS, OPERATORS, Expression, Marker, Values, operator_score
 from ._base import BaseCombiner
+from ._data import TrainingData
 
 _POWERED = ("add", "subtract")
 _BASES = {"baseinexp": 0, "expinbase": 1}
@@ -76,9 +77,15 @@ class OperatorCombiner(BaseCombiner):
     >>> from sklearn.datasets import load_breast_cancer
     >>> from skdtcomb import OperatorCombiner
     >>> X, y = load_breast_cancer(return_X_y=True)
-    >>> OperatorCombiner("multiply", pos_label=0).fit(X[:, :2], y).formula()
+    >>> OperatorCombiner("multiply", pos_label=0).fit(X[:, :2], y).formula(5)
     '0 if x0 * x1 >= 280.63 else 1'
     """
+
+    _checks: ClassVar = {
+        "operator": one_of(*OPERATORS),
+        "marker_transform": optional(one_of("none", "log", "exp", "sin", "cos")),
+        "power": optional(number()),
+    }
 
     def __init__(
         self,
@@ -101,21 +108,22 @@ class OperatorCombiner(BaseCombiner):
             pos_label=pos_label,
         )
 
-    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
-        self._operator = check_option("operator", self.operator, OPERATORS)
-        transform = self.marker_transform or "none"
-        transform = check_option("marker_transform", transform, ["none", *TRANSFORMS])
+    def _fit_score(self, data: TrainingData) -> Expression:
+        params, markers = check_params(self), data.markers
+        self._operator, transform = params.operator, params.marker_transform
         self._transform = None if transform == "none" else transform
         if self._operator in _BASES and markers.shape[1] != 2:
             raise ValueError(
                 f"{self._operator} is defined for two markers, but X has "
                 f"{markers.shape[1]} feature(s). Select two, or use another operator."
             )
-        unequal = unless_equal(weights)
+        unequal, values = unless_equal(data.weights), Values.of_matrix(markers)
+        columns = list(map(Marker, range(markers.shape[1])))
         self.objective_, self.optimality_gap_ = 0.0, np.nan
         for power in self._powers(markers):
-            score = operate(self._operator, markers, self._transform, power)
-            auc = count_table(score, positive, unequal).auc()
+            candidate = operator_score(self._operator, columns, self._transform, power)
+            score = values.evaluate(candidate)
+            auc = count_table(score, data.positive, unequal).auc()
             if max(auc, 1 - auc) > self.objective_ + 1e-12:
                 self.power_, self.objective_, best = power, max(auc, 1 - auc), score
                 self.direction_ = "higher" if auc >= 0.5 else "lower"
@@ -123,6 +131,7 @@ class OperatorCombiner(BaseCombiner):
         self.log_distance_ = bool(
             sizes.size and sizes.max() / _WIDE_RANGE > sizes.min()
         )
+        return operator_score(self._operator, data.terms, self._transform, self.power_)
 
     def _powers(self, markers: Floats) -> list[float]:
         """Return the powers to try, once the markers are known to suit them."""
@@ -131,7 +140,7 @@ class OperatorCombiner(BaseCombiner):
                 raise ValueError(
                     f"Only add and subtract take a power, not {self._operator}."
                 )
-            if check_number("power", self.power) == 0:
+            if self.power == 0:
                 raise ValueError("power=0 gives every row the same score.")
         power = float(self.power or 1)
         x = self._check_domain(markers, power)
@@ -148,7 +157,7 @@ class OperatorCombiner(BaseCombiner):
             self._refuse(
                 markers, markers <= 0, "the log transform needs values above 0"
             )
-        x = TRANSFORMS[self._transform](markers) if self._transform else markers
+        x = FUNCTIONS[self._transform](markers) if self._transform else markers
         name, column = self._operator, np.arange(markers.shape[1])
         if name in _NOT_NEGATIVE:
             self._refuse(x, x < 0, f"{name} needs values of at least 0")
@@ -179,42 +188,16 @@ class OperatorCombiner(BaseCombiner):
             "choose another operator or transform."
         )
 
-    def _score(self, markers: Floats) -> Floats:
-        self._check_domain(markers, self.power_)
-        return operate(self._operator, markers, self._transform, self.power_)
+    def _linked_score(self, X: Any) -> Floats:
+        markers = check_markers(self, X, reset=False)
+        scaled = markers if self.scaler_ is None else self.scaler_._apply(markers)
+        self._check_domain(scaled, self.power_)
+        return self._score(Values.of_matrix(markers))
 
     def _distance(self, linked: Floats) -> Floats:
         if not self.log_distance_:
             return super()._distance(linked)
-        return np.abs(_signed_log(linked) - _signed_log(np.array(self.threshold_)))
-
-    def _score_text(self) -> str:
-        x = self._marker_texts()
-        if self._transform:
-            x = [f"{self._transform}({text})" for text in x]
-        if self.power_ != 1:
-            x = [f"{text} ** {self.power_!r}" for text in x]
-
-        def each(term: str, between: str = " + ") -> str:
-            return between.join(term.format(text) for text in x)
-
-        sizes, largest = each("abs({})"), f"max([{each('abs({})', ', ')}])"
-        return {
-            "add": each("{}"),
-            "subtract": each("{}", " - "),
-            "multiply": each("{}", " * "),
-            "divide": each("{}", " / "),
-            "baseinexp": each("{}", " ** "),
-            "expinbase": " ** ".join(reversed(x)),
-            "euclidean": f"sqrt({each('{} ** 2')})",
-            "manhattan": sizes,
-            "chebyshev": largest,
-            "lorentzian": each("log(1 + abs({}))"),
-            "avg": f"({sizes} + {largest}) / 2",
-            "kulczynski_d": f"({each('{}')}) / ({len(x)} * {EPSILON})",
-            "taneja": each(f"xlogy({{0}} / 2, sqrt({{0}} / {EPSILON}) / 2)"),
-            "kumar-johnson": f"({each('{} ** 2.5')}) / (2 * {EPSILON} ** 1.5)",
-        }[self._operator]
+        return np.abs(_signed_log(linked) - _signed_log(np.array(self._cuts[0].linked)))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,19 +1,19 @@
 """Lasso, ridge and elastic-net logistic regression."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
-from .._numerics import Bools, Floats
 from .._public import public
-from .._validation import check_flag
-from ._base import LinearLogitCombiner
-from ._tuning import Splitter, TunedPenaltyCombiner
+from .._validation import check_flag, number
+from ..rules import Expression
+from ._base import LinearLogitCombiner, SupportMixin
+from ._data import TrainingData
+from ._tuning import TunedPenaltyCombiner
 
 
 @public("skdtcomb")
-class PenalizedCombiner(TunedPenaltyCombiner, LinearLogitCombiner):
+class PenalizedCombiner(SupportMixin, TunedPenaltyCombiner, LinearLogitCombiner):
     """Lasso, ridge or elastic-net logistic regression, on glmnet's scale.
 
     It minimises -loglik / n + alpha (l1_ratio ‖β‖₁ + (1 - l1_ratio) ‖β‖₂² / 2) with
@@ -24,9 +24,10 @@ class PenalizedCombiner(TunedPenaltyCombiner, LinearLogitCombiner):
     ----------
     l1_ratio : float, default=1.0
         1 is the lasso, 0 is ridge, and a value between is the elastic net.
-    alpha : float or list of float, default=None
+    alpha : float, list of float or "glmnet", default=None
         The penalty, or penalties to choose from by cross-validated deviance. None
-        chooses along glmnet's path of up to 100.
+        chooses along glmnet's path, and goes on past its end while the deviance
+        falls. "glmnet" stops where that package does.
     alpha_rule : {"min", "1se"}, default="min"
         Choose the least deviance, or the largest penalty within one standard error
         of it.
@@ -76,6 +77,8 @@ class PenalizedCombiner(TunedPenaltyCombiner, LinearLogitCombiner):
     ['worst radius', 'worst perimeter', 'worst concave points']
     """
 
+    _checks: ClassVar = {"l1_ratio": number(0, 1), "scale_columns": check_flag}
+
     def __init__(
         self,
         l1_ratio: float = 1.0,
@@ -103,31 +106,13 @@ class PenalizedCombiner(TunedPenaltyCombiner, LinearLogitCombiner):
         self.scale_columns = scale_columns
         self.random_state = random_state
 
-    def get_support(self, indices: bool = False) -> np.ndarray:
-        """Say which markers have a slope other than zero.
-
-        Parameters
-        ----------
-        indices : bool, default=False
-            Return positions instead of a mask.
-
-        Returns
-        -------
-        ndarray
-            A mask over the markers, or the positions of the selected ones.
-        """
-        check_is_fitted(self)
-        return np.flatnonzero(self.coef_) if indices else self.coef_ != 0
-
-    def _fit_tuned(
-        self, markers: Floats, positive: Bools, weights: Floats, split: Splitter
-    ) -> None:
-        scale = check_flag("scale_columns", self.scale_columns)
+    def _fit_score(self, data: TrainingData) -> Expression:
         slopes, intercepts, best = self._fit_path(
-            markers, positive, weights, split, scale=scale
+            data.markers, data, self.scale_columns
         )
-        self._set_weights(slopes[best].copy(), float(intercepts[best]))
-        if (scaler := self.scaler_) is not None:
-            origin = scaler._apply(np.zeros(markers.shape[1]))
-            slopes, intercepts = slopes / scaler.scale_, intercepts + slopes @ origin
         self.coef_path_, self.intercept_path_ = slopes, intercepts
+        if (scaler := data.scaler) is not None:
+            origin = scaler._apply(np.zeros(len(data.names)))
+            self.coef_path_ = slopes / scaler.scale_
+            self.intercept_path_ = intercepts + slopes @ origin
+        return self._linear(data, slopes[best], float(intercepts[best]))

@@ -1,17 +1,20 @@
 """Logistic regression on powers of the markers."""
 
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from .._numerics import Bools, Floats
+from .._numerics import Floats
 from .._numerics.glm import fit_logistic
 from .._numerics.splines import polynomial
 from .._public import public
-from ._additive import MAX_TERMS, AdditiveCombiner, central_values, power_text
+from .._validation import number, optional
+from ..rules import Expression, name_text
+from ._additive import MAX_TERMS, AdditiveCombiner, central_values
+from ._data import TrainingData
 from ._options import per_marker
-from ._tuning import Splitter, TunedPenaltyCombiner
+from ._tuning import TunedPenaltyCombiner
 
 _MAX_DEGREE = 10
 _MAX_PENALIZED_TERMS = 50_000
@@ -33,9 +36,10 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
         Add the product of every pair of markers.
     l1_ratio : float, default=None
         None is no penalty, 1 the lasso, 0 ridge, and a value between the elastic net.
-    alpha : float or list of float, default=None
+    alpha : float, list of float or "glmnet", default=None
         The penalty, or penalties to choose from by cross-validated deviance. None
-        chooses along glmnet's path of up to 100.
+        chooses along glmnet's path, and goes on past its end while the deviance
+        falls. "glmnet" stops where that package does.
     alpha_rule : {"min", "1se"}, default="min"
         Choose the least deviance, or the largest penalty within one standard error
         of it.
@@ -43,6 +47,9 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
         The folds that choose the penalty.
     random_state : int, RandomState or None, default=0
         Shuffles the folds.
+    beyond : {"flat", "continue"}, default="flat"
+        Beyond the training range, a curve or a product keeps its value at the end of
+        it. With "continue" it runs on as in R, and may turn round.
     standardize : str, default=None
         A `MarkerScaler` method, learnt on the training rows.
     cutoff : str, callable or float, default="youden"
@@ -74,6 +81,8 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
     ['x0', 'x0**2', 'x1', 'x0 * x1']
     """
 
+    _checks: ClassVar = {"l1_ratio": optional(number(0, 1))}
+
     def __init__(
         self,
         degree: Any = 3,
@@ -84,6 +93,7 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
         alpha_rule: str = "min",
         cv: Any = 10,
         random_state: Any = 0,
+        beyond: str = "flat",
         standardize: str | None = None,
         cutoff: Any = "youden",
         cutoff_params: dict[str, Any] | None = None,
@@ -97,15 +107,15 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
         )
         self.degree = degree
         self.interaction = interaction
+        self.beyond = beyond
         self.l1_ratio = l1_ratio
         self.alpha = alpha
         self.alpha_rule = alpha_rule
         self.cv = cv
         self.random_state = random_state
 
-    def _fit_tuned(
-        self, markers: Floats, positive: Bools, weights: Floats, split: Splitter
-    ) -> None:
+    def _fit_score(self, data: TrainingData) -> Expression:
+        markers, positive, weights = data.markers, data.positive, data.weights
         degrees = per_marker("degree", self.degree, markers.shape[1], 1, _MAX_DEGREE)
         if self.l1_ratio is None and self.alpha is not None:
             raise ValueError(
@@ -122,15 +132,13 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
         if self.l1_ratio is None:
             coef, constant = fit_logistic(design, positive, weights)
         else:
-            coefs, constants, best = self._fit_path(
-                design, positive, weights, split, scale=True
-            )
+            coefs, constants, best = self._fit_path(design, data, scale=True)
             coef, constant = coefs[best], float(constants[best])
         blocks = [coef[a:b].tolist() for a, b in pairwise([0, *accumulate(degrees)])]
         curves = {j: polynomial(centres[j], block) for j, block in enumerate(blocks)}
         pair_coef = coef[sum(degrees) :]
-        self._set_terms(markers, curves, centres, pair_coef, constant)
-        self._report_terms(blocks, pair_coef)
+        self._report_terms(data, blocks, centres.tolist(), pair_coef, constant)
+        return self._logit(data, curves, centres, pair_coef, constant)
 
     def _design(self, markers: Floats, degrees: list[int], centres: Floats) -> Floats:
         products = self._products(markers, centres)
@@ -146,18 +154,25 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
         self._check_magnitude(design, markers)
         return design
 
-    def _report_terms(self, blocks: list[list[float]], pair_coef: Floats) -> None:
+    def _report_terms(
+        self,
+        data: TrainingData,
+        blocks: list[list[float]],
+        centres: list[float],
+        pair_coef: Floats,
+        constant: float,
+    ) -> None:
         """Multiply out the centring, to give the slopes of raw powers and products."""
-        centres, names = self._centres.tolist(), self._written_names()
+        names = [name_text(str(name)) for name in data.names]
         raw = [_uncentred([0.0, *b], c) for b, c in zip(blocks, centres, strict=True)]
-        self.term_intercept_ = self._constant + sum(block[0] for block in raw)
-        for (i, j), coef in self._pair_coef.items():
+        self.term_intercept_ = constant + sum(block[0] for block in raw)
+        for (i, j), coef in zip(self._pairs(), pair_coef.tolist(), strict=True):
             raw[i][1] -= coef * centres[j]
             raw[j][1] -= coef * centres[i]
             self.term_intercept_ += coef * centres[i] * centres[j]
         self.term_coef_ = np.array([*(c for b in raw for c in b[1:]), *pair_coef])
         self.term_names_ = [
-            power_text(name, power)
+            f"{name}**{power}" if power > 1 else name
             for name, block in zip(names, raw, strict=True)
             for power in range(1, len(block))
         ] + [f"{names[i]} * {names[j]}" for i, j in self._pairs()]

@@ -1,15 +1,20 @@
 """pygam's additive logistic model as a combiner."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from .._numerics import Bools, Floats
 from .._numerics.splines import Curve, polynomial, to_curve
 from .._public import public
-from .._validation import check_number
+from .._validation import (
+    number,
+    optional,
+)
+from ..rules import Expression
 from ._additive import AdditiveCombiner, central_values
+from ._data import TrainingData
 
 _PENALTIES = np.logspace(3, -3, 11)  # pygam's own grid, the most stable fit first
 
@@ -18,9 +23,8 @@ _PENALTIES = np.logspace(3, -3, 11)  # pygam's own grid, the most stable fit fir
 class PyGAMCombiner(AdditiveCombiner):
     """pygam's `LogisticGAM`, with the smoothness that pygam chooses.
 
-    Each marker gets cubic P-splines on evenly spaced knots, which continue in a
-    straight line; a binary one is linear. Fitting needs the package
-    pygam, but a fitted model does not.
+    Each marker gets cubic P-splines on evenly spaced knots; a binary one is linear.
+    Fitting needs the package pygam, but a fitted model does not.
 
     Parameters
     ----------
@@ -30,6 +34,9 @@ class PyGAMCombiner(AdditiveCombiner):
         The roughness penalty. None takes the best of pygam's grid, by its UBRE score.
     interaction : bool, default=False
         Add the product of every pair of markers.
+    beyond : {"flat", "continue"}, default="flat"
+        Beyond the training range, a curve or a product keeps its value at the end of
+        it. With "continue" it runs on as in R, and may turn round.
     standardize : str, default=None
         A `MarkerScaler` method, learnt on the training rows.
     cutoff : str, callable or float, default="youden"
@@ -55,12 +62,18 @@ class PyGAMCombiner(AdditiveCombiner):
     PyGAMCombiner(interaction=True, n_splines=10)
     """
 
+    _checks: ClassVar = {
+        "n_splines": number(4, 100, integer=True),
+        "lam": optional(number(0, strict=True)),
+    }
+
     def __init__(
         self,
         n_splines: int = 20,
         lam: float | None = None,
         *,
         interaction: bool = False,
+        beyond: str = "flat",
         standardize: str | None = None,
         cutoff: Any = "youden",
         cutoff_params: dict[str, Any] | None = None,
@@ -75,12 +88,11 @@ class PyGAMCombiner(AdditiveCombiner):
         self.n_splines = n_splines
         self.lam = lam
         self.interaction = interaction
+        self.beyond = beyond
 
-    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
+    def _fit_score(self, data: TrainingData) -> Expression:
+        markers, positive, weights = data.markers, data.positive, data.weights
         pygam = _import_pygam()
-        check_number("n_splines", self.n_splines, 4, 100, integer=True)
-        if self.lam is not None:
-            check_number("lam", self.lam, 0, strict=True)
         self._check_size(markers, self.n_splines * markers.shape[1], max_terms=1000)
         centres = central_values(markers, weights)
         products = self._products(markers, centres)
@@ -105,8 +117,8 @@ class PyGAMCombiner(AdditiveCombiner):
             for j, x in enumerate(markers.T)
         }
         pair_coef = np.ravel(coefs[len(curves) :]) / widths[len(curves) :]
-        self._set_terms(markers, curves, centres, pair_coef, float(gam.coef_[-1]))
         self.lam_, self.edof_ = float(gam.lam[0][0]), float(gam.statistics_["edof"])
+        return self._logit(data, curves, centres, pair_coef, float(gam.coef_[-1]))
 
     def _fit_gam(
         self, pygam: Any, terms: list[Any], X: Floats, positive: Bools, weights: Floats

@@ -1,13 +1,14 @@
 """What the combiners with a searched score share."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from .._numerics import Bools, Floats
 from .._numerics.search import Objective, Solution, make_objective, search_weights
-from .._validation import check_number, check_option
+from .._validation import check_params, number, one_of, optional
 from ._base import BaseCombiner
+from ._data import TrainingData
 
 MAX_MARKERS = 300
 # The measure that each objective holds at a floor.
@@ -17,18 +18,18 @@ _FLOORED = {"sensitivity": "specificity", "specificity": "sensitivity"}
 class SearchedCombiner(BaseCombiner):
     """A score whose weights maximise the training AUC."""
 
+    _checks: ClassVar = {"tol": optional(number(0, 1))}
     tol: float | None
 
     def _objective(self) -> Objective:
-        tol = None if self.tol is None else float(check_number("tol", self.tol, 0, 1))
+        tol = None if self.tol is None else float(self.tol)
         return make_objective("auc", tol=tol)
 
     def _search(
         self,
         features: Floats,
         offsets: Floats,
-        positive: Bools,
-        weights: Floats,
+        data: TrainingData,
         **options: Any,
     ) -> Solution:
         if features.shape[1] > MAX_MARKERS:
@@ -39,16 +40,10 @@ class SearchedCombiner(BaseCombiner):
             )
         objective = self._objective()
         solution = search_weights(
-            features, offsets, positive, weights, objective, **options
+            features, offsets, data.positive, data.weights, objective, **options
         )
         self.optimality_gap_ = solution.gap
         return solution
-
-    def _offsets(self) -> Floats:
-        """Return what standardisation took off each marker, on the new scale."""
-        if (scaler := self.scaler_) is None:
-            return np.zeros(self.n_features_in_)
-        return np.abs(scaler.center_ / scaler.scale_)
 
     def _relative_to_first(self, weights: Floats) -> Floats:
         """Give the first feature in use a weight of 1, and learn the direction."""
@@ -60,22 +55,26 @@ class SearchedCombiner(BaseCombiner):
         return relative
 
     def _learn_threshold(
-        self, linked: Floats, positive: Bools, weights: Floats | None
+        self, linked: Floats, positive: Bools, weights: Floats | None, *more: Any
     ) -> None:
         objective = self._objective()
         rising = linked if self.direction_ == "higher" else -linked
         self.objective_ = objective.reported(objective.value(rising, positive, weights))
-        super()._learn_threshold(linked, positive, weights)
+        super()._learn_threshold(linked, positive, weights, *more)
 
 
 class ObjectiveCombiner(SearchedCombiner):
     """A searched score with a choice of objective, which its cut-off follows."""
 
+    _checks: ClassVar = {
+        "objective": one_of("auc", "youden", *_FLOORED),
+        "floor": optional(number(0, 1)),
+    }
     objective: str
     floor: float | None
 
     def _objective_name(self) -> str:
-        name = check_option("objective", self.objective, ["auc", "youden", *_FLOORED])
+        name = check_params(self).objective
         if name not in _FLOORED and self.floor is not None:
             raise ValueError(
                 f"objective={name!r} has no floor. Leave floor at None, or maximise "
@@ -90,7 +89,7 @@ class ObjectiveCombiner(SearchedCombiner):
 
     def _objective(self) -> Objective:
         name = self._objective_name()
-        floor = 0.0 if self.floor is None else check_number("floor", self.floor, 0, 1)
+        floor = check_params(self).floor or 0
         return make_objective(name, float(floor), super()._objective().tol)
 
     def _cutoff_rule(self) -> tuple[Any, dict[str, Any] | None]:

@@ -1,15 +1,19 @@
 """Logistic regression on B-splines or natural splines of the markers."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from .._numerics import Bools, Floats
 from .._numerics.glm import fit_logistic
 from .._numerics.splines import RegressionSpline
 from .._public import public
-from .._validation import check_option, marker_names
+from .._validation import (
+    check_params,
+    one_of,
+)
+from ..rules import Expression
 from ._additive import AdditiveCombiner, central_values
+from ._data import TrainingData
 from ._options import per_marker
 
 
@@ -24,8 +28,7 @@ class SplineCombiner(AdditiveCombiner):
     Parameters
     ----------
     basis : {"bspline", "natural"}, default="bspline"
-        Beyond the training range, B-splines continue their end polynomial. Natural
-        splines are cubic, and continue in a straight line.
+        Natural splines are cubic, and do not bend at either end.
     degree : int or list of int, default=3
         The degree of the B-splines, for all markers or for each; at most 5.
     df : int or list of int, default=4
@@ -33,6 +36,9 @@ class SplineCombiner(AdditiveCombiner):
         `degree`.
     interaction : bool, default=False
         Add the product of every pair of markers.
+    beyond : {"flat", "continue"}, default="flat"
+        Beyond the training range, a curve or a product keeps its value at the end of
+        it. With "continue" it runs on as in R, and may turn round.
     standardize : str, default=None
         A `MarkerScaler` method, learnt on the training rows.
     cutoff : str, callable or float, default="youden"
@@ -58,6 +64,8 @@ class SplineCombiner(AdditiveCombiner):
     array([ 6.981, 13.37 , 28.11 ])
     """
 
+    _checks: ClassVar = {"basis": one_of("bspline", "natural")}
+
     def __init__(
         self,
         basis: str = "bspline",
@@ -65,6 +73,7 @@ class SplineCombiner(AdditiveCombiner):
         df: Any = 4,
         *,
         interaction: bool = False,
+        beyond: str = "flat",
         standardize: str | None = None,
         cutoff: Any = "youden",
         cutoff_params: dict[str, Any] | None = None,
@@ -80,12 +89,14 @@ class SplineCombiner(AdditiveCombiner):
         self.degree = degree
         self.df = df
         self.interaction = interaction
+        self.beyond = beyond
 
-    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
-        natural = check_option("basis", self.basis, ["bspline", "natural"]) == "natural"
+    def _fit_score(self, data: TrainingData) -> Expression:
+        markers, positive, weights = data.markers, data.positive, data.weights
+        natural = check_params(self).basis == "natural"
         degrees = per_marker("degree", self.degree, markers.shape[1], 1, 5)
         dfs = per_marker("df", self.df, markers.shape[1], 1, 100)
-        for name, degree, df in zip(marker_names(self), degrees, dfs, strict=True):
+        for name, degree, df in zip(data.names, degrees, dfs, strict=True):
             if natural and degree != 3:
                 raise ValueError("Natural splines are cubic. Leave degree at 3.")
             if not natural and df < degree:
@@ -111,8 +122,8 @@ class SplineCombiner(AdditiveCombiner):
                 spline.curve(coef[: block.shape[1]]),
                 coef[block.shape[1] :],
             )
-        self._set_terms(markers, curves, centres, coef, constant)
         self.knots_ = [
             splines[j].breaks if j in splines else x[:1].copy()
             for j, x in enumerate(markers.T)
         ]
+        return self._logit(data, curves, centres, coef, constant)

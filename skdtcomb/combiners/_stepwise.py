@@ -1,19 +1,23 @@
 """A panel of markers, built one marker at a time."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._numerics import Bools, Floats
 from .._public import public
-from .._validation import check_number, marker_names
-from ._base import LinearCombiner
+from .._validation import (
+    number,
+    optional,
+)
+from ..rules import Expression
+from ._base import LinearCombiner, SupportMixin
+from ._data import TrainingData
 from ._searched import ObjectiveCombiner
 
 
 @public("skdtcomb")
-class StepwiseCombiner(ObjectiveCombiner, LinearCombiner):
+class StepwiseCombiner(SupportMixin, ObjectiveCombiner, LinearCombiner):
     """A linear score built stepwise, for the Youden index or another objective.
 
     It finds the best pair exactly, then adds the best marker by an exact search
@@ -66,6 +70,8 @@ class StepwiseCombiner(ObjectiveCombiner, LinearCombiner):
     2  forward     x1      0.952
     """
 
+    _checks: ClassVar = {"max_markers": optional(number(1, integer=True))}
+
     def __init__(
         self,
         objective: str = "youden",
@@ -99,20 +105,12 @@ class StepwiseCombiner(ObjectiveCombiner, LinearCombiner):
         check_is_fitted(self)
         return pd.DataFrame(self._path, columns=["stage", "marker", "objective"])
 
-    def _fit_score(self, markers: Floats, positive: Bools, weights: Floats) -> None:
-        if self.max_markers is not None:
-            check_number("max_markers", self.max_markers, 1, integer=True)
+    def _fit_score(self, data: TrainingData) -> Expression:
         solution = self._search(
-            markers,
-            self._offsets(),
-            positive,
-            weights,
-            max_features=self.max_markers,
-            sparse=True,
+            data.markers, data.offsets, data, max_features=self.max_markers, sparse=True
         )
-        self._set_weights(solution.weights)
-        names = marker_names(self)
         self._path = [
-            (stage, None if column is None else names[column], value)
+            (stage, None if column is None else data.names[column], value)
             for stage, column, value in solution.path
         ]
+        return self._linear(data, solution.weights)

@@ -201,7 +201,7 @@ def test_a_row_scores_the_same_alone_and_after_pickling(model):
 @pytest.mark.parametrize("end", [np.argmin, np.argmax])
 def test_extrapolation(model, end):
     X, y = simulate()
-    model = clone(model).fit(X, y)
+    model = clone(model).set_params(beyond="continue").fit(X, y)
     edge = X[end(X[:, 0]), 0]
 
     def logit(steps):

@@ -14,7 +14,7 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, cross_va
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtcomb import LogisticCombiner, PenalizedCombiner
-from skdtcomb._numerics import elastic_net
+from skdtcomb._numerics.penalized import elastic_net
 from skdtcomb.exceptions import ConstantScoreWarning
 from tests.contract import run_check
 from tests.reference import FOLDER, needs_reference, read_reference

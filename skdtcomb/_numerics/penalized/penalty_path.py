@@ -30,6 +30,11 @@ class Path(NamedTuple):
     intercepts: Floats
     converged: bool
 
+    def joined(self, later: "Path") -> "Path":
+        """Append the fits at smaller penalties."""
+        arrays = map(np.concatenate, zip(self[:3], later[:3], strict=True))
+        return Path(*arrays, converged=self.converged and later.converged)  # type: ignore[misc]
+
 
 class PenalizedLogistic:
     """The data and the kind of penalty, from which paths are fitted."""

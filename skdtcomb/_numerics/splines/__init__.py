@@ -1,6 +1,6 @@
 """Spline bases and smoothing splines."""
 
-from .bases import Curve, RegressionSpline, evaluate, polynomial, to_curve
+from .bases import Curve, RegressionSpline, evaluate, held_flat, polynomial, to_curve
 from .smoothing import Smoother, fit_smoothers
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "Smoother",
     "evaluate",
     "fit_smoothers",
+    "held_flat",
     "polynomial",
     "to_curve",
 ]

@@ -19,12 +19,24 @@ def evaluate(curve: Curve, x: Floats) -> Floats:
     joints, origins, coefs = curve
     piece = joints.searchsorted(x, side="right") if len(joints) else 0
     offset = x - origins[piece]
-    total = coefs[-1][piece] * offset
+    # Steps have no slope, but a blank must stay one.
+    total = (coefs[-1][piece] if len(coefs) > 1 else 0) * offset
     for row in coefs[-2:0:-1]:
         total += row[piece]
         total *= offset
     total += coefs[0][piece]
     return total
+
+
+def held_flat(curve: Curve, low: float, high: float) -> Curve:
+    """Return the curve with the value at `low` below it, and that at `high` above."""
+    joints, origins, coefs = curve
+    first, last = joints.searchsorted(low, side="right"), joints.searchsorted(high)
+    held = np.zeros((len(coefs), last - first + 3))
+    held[:, 1:-1] = coefs[:, first : last + 1]
+    held[0, 0], held[0, -1] = evaluate(curve, np.array([low, high]))
+    starts = np.concatenate([[low], joints[first:last], [high]])
+    return starts, np.concatenate([[low], origins[first : last + 1], [high]]), held
 
 
 def polynomial(origin: float, coefs: list[float]) -> Curve:

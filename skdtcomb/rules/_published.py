@@ -1,0 +1,78 @@
+"""A rule from the coefficients that a paper prints."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._validation import check_number, check_option, level_key
+from ._arithmetic import Sum
+from ._classifier import make_cut
+from ._definition import Definition, MarkerColumn
+from ._expression import Expression
+from ._inputs import Category, Result
+from ._on_paper import OnPaper
+
+# The markers' sizes are unknown, so allow for terms far above the weights.
+_MARKER_SIZE = 1000
+
+
+def published(
+    coefficients: Any,
+    intercept: float,
+    link: str | None,
+    cutoff: float,
+    direction: str,
+    labels: Any,
+) -> Definition:
+    """Check the arguments of `Rule.from_coefficients`, and make their rule."""
+    if not isinstance(coefficients, Mapping | pd.Series) or not len(coefficients):
+        raise ValueError(
+            "coefficients must map column names to weights, as in {'crp': 0.03}; got "
+            f"{coefficients!r}."
+        )
+    is_logit = link is not None and check_option("link", link, ["logit"])
+    direction = check_option("direction", direction, ["higher", "lower"])
+    if is_logit and direction == "lower":
+        raise ValueError(
+            "With link='logit' the score is a risk, so it rises with disease."
+        )
+    check_number("cutoff", cutoff, *((0, 1) if is_logit else ()))
+    if np.shape(labels) != (2,) or labels[0] == labels[1]:
+        raise ValueError(
+            f"labels must be the pair (healthy, diseased); got {labels!r}."
+        )
+    negative, positive = np.array(labels).tolist()
+
+    terms, weights = zip(
+        *(_term(j, *item) for j, item in enumerate(coefficients.items())), strict=True
+    )
+    score = Sum(terms, weights, float(check_number("intercept", intercept)))
+    size = abs(score.constant) + _MARKER_SIZE * sum(map(abs, weights))
+    definition = Definition(
+        tuple(MarkerColumn(str(n), j) for j, (n, _) in enumerate(coefficients.items())),
+        len(terms),
+        OnPaper(score),
+        make_cut(float(cutoff), direction, bool(is_logit), size),
+        positive,
+        negative,
+        direction,  # type: ignore[arg-type]
+        "logit" if is_logit else "identity",
+    )
+    try:
+        definition._check()
+    except ValueError as error:
+        raise ValueError(f"These coefficients make no rule: {error}.") from None
+    return definition
+
+
+def _term(column: int, name: Any, weight: Any) -> tuple[Expression, float]:
+    subject = f"The coefficient of {name!r}"
+    if not isinstance(weight, Mapping):
+        return Result(column), float(check_number(subject, weight))
+    levels = tuple(k.item() if isinstance(k, np.generic) else k for k in weight)
+    if not 0 < len(set(map(level_key, levels))) == len(levels):
+        raise ValueError(f"{subject} needs distinct categories; got {weight!r}.")
+    points = tuple(float(check_number(subject, each)) for each in weight.values())
+    return Category(column, levels, points), 1.0
