@@ -92,6 +92,7 @@ def test_levels_match_by_value_and_an_unseen_one_is_named():
         ([datetime.date(2024, 1, 5)] * 3, "Date"),
         (pd.to_timedelta([1, 2], "D"), "Date"),
         (["5 mg/L", "7 mg/L"], "unit"),
+        (["Gen\u00e8ve", "Gene\u0300ve", "Bern"], "encoding"),
         (["AA", "Aa", "aa"], "letter case"),
         ([f"seen by doctor {i}" for i in range(9)] + [""] * 50, "free text"),
         ([f"P{i:03}" for i in range(30)], "an id"),

@@ -47,7 +47,7 @@ def hardly_repeats(n_distinct: int, n_filled: int) -> bool:
     return n_distinct > max(5, n_filled / 2)
 
 
-def are_serial_numbers(values: Floats, name: str) -> bool:
+def are_serial_numbers(values: Floats, name: str, n_columns: int = 1) -> bool:
     """Tell whether whole numbers avoid each other as no measurement would.
 
     Of the pairs of measurements that lie within 10 of each other, at least one in 21
@@ -70,5 +70,5 @@ def are_serial_numbers(values: Floats, name: str) -> bool:
         return True
     later = np.searchsorted(values, values + _NEAR, side="right") - np.arange(size) - 1
     expected_ties = later.sum() / (2 * _NEAR + 1)
-    # A measurement gets this far in fewer than one sample in 100,000.
-    return bool(expected_ties >= 12 + 4 * ties)
+    # A measurement gets this far in about one table in 100,000, however wide.
+    return bool(expected_ties >= 12 + np.log(n_columns) + 4 * ties)

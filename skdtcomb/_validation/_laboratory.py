@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -72,7 +73,9 @@ def read_table(
         refuse_infinite(matrix[:, j], f"Marker {names[j]!r}")
     # A fraction in the first rows clears most columns at once.
     for j in np.flatnonzero(~(matrix[:8] % 1 > 0).any(axis=0)):
-        if columns[j].kind == "number" and are_serial_numbers(matrix[:, j], names[j]):
+        if columns[j].levels:
+            continue
+        if are_serial_numbers(matrix[:, j], names[j], len(names)):
             raise ValueError(
                 f"Column {names[j]!r} looks like an id: its whole numbers hardly "
                 "repeat, as in a patient number. Leave it out, or make it the index. "
@@ -162,7 +165,7 @@ def _refuse_mistakes(codes: np.ndarray, cells: list[Any], subject: str) -> None:
 def distinct_grades(grades: list[Any], subject: str) -> tuple[Any, ...]:
     """Refuse ordered categories that no cell could tell apart."""
     if len(set(map(level_key, grades))) < len(grades):
-        raise _same_but_for_case(grades, subject)
+        raise _spelt_alike(grades, subject)
     return tuple(grades)
 
 
@@ -174,16 +177,17 @@ def _sorted_levels(cells: list[Any], subject: str) -> tuple[Any, ...]:
     for answers in _ANSWERS:
         if levels.keys() <= set(answers):
             return tuple(levels.get(answer, answer) for answer in answers)
-    if len(levels) == 1 and len(spellings) > 2:  # genotypes: AA, Aa and aa
-        raise _same_but_for_case(spellings, subject)
+    genotypes = len(levels) == 1 and len(spellings) > 2  # AA, Aa and aa
+    if genotypes or len({normalize("NFKC", str(key)) for key in levels}) < len(levels):
+        raise _spelt_alike(spellings, subject)
     keys = sorted(levels, key=lambda key: (isinstance(key, str), key))
     return tuple(levels[key] for key in keys)
 
 
-def _same_but_for_case(levels: list[Any], subject: str) -> ValueError:
+def _spelt_alike(levels: list[Any], subject: str) -> ValueError:
     return ValueError(
-        f"{subject} has categories that differ only in letter case or spaces, which "
-        f"are ignored: {listed(levels)}. Rename them."
+        f"{subject} has categories that differ only in letter case, spaces or "
+        f"encoding: {listed(levels)}. Give each its own name, and one spelling."
     )
 
 
