@@ -44,7 +44,7 @@ class ProfileClassifier(ProbabilityRule):
         return pd.DataFrame(expit(log_odds.T), profiles.index, visits)
 
     def _prepare(self, X: Any, y: Any) -> tuple[Profiles, Labels]:
-        self.__dict__.pop("threshold_", None)
+        self._forget_fit()
         profiles = read_profiles(self, X, self.times, reset=True)
         labels = self._learn_labels(y)
         check_aligned(X=X, y=y)

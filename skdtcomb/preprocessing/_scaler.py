@@ -14,8 +14,10 @@ from .._validation import (
     check_markers,
     check_option,
     check_weights,
+    learnt_grades,
     marker_names,
 )
+from ..rules import Expression, standardized
 
 _METHODS = {
     "zscore": "zscore",
@@ -49,6 +51,8 @@ class MarkerScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         The result is ``(X - center_) / scale_ + offset_``.
     offset_ : float
         50 for "tscore", otherwise 0.
+    terms_ : list of Expression
+        Each output column as a function of the input, for `Rule.from_estimator`.
 
     Examples
     --------
@@ -122,6 +126,13 @@ class MarkerScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         reader.n_features_in_ = self.n_features_in_
         scaled = check_markers(reader, X, reset=False)
         return (scaled - self.offset_) * self.scale_ + self.center_
+
+    @property
+    def terms_(self) -> list[Expression]:
+        """Each output column as a function of the input."""
+        check_is_fitted(self, "scale_")
+        grades, columns = learnt_grades(self), range(len(self.scale_))
+        return [standardized(self, j, grades.get(j, ())) for j in columns]
 
     def _learn(self, markers: Floats, weights: Floats, names: list[str]) -> Self:
         method = _METHODS[check_option("standardisation", self.method, _METHODS)]
