@@ -9,7 +9,7 @@ import numpy as np
 
 from .._numerics import Bools, Floats, Ints
 from .._numerics.ranks import dense_ranks, placements
-from .._resampling import Cohort, Split, guess_patients
+from .._resampling import Cohort, Split
 
 _FEWEST_GROUPS = 5
 
@@ -33,8 +33,7 @@ class Folds:
         """Test each split's fit on its test rows, or without splits one fit on all."""
         rows, patients = np.arange(len(cohort.y)), cohort.groups
         if patients is None:
-            classes = cohort.positive.astype(np.int64)
-            patients = guess_patients(cohort.X, classes) if splits else rows
+            patients = cohort.patients() if splits else rows
         weights = getattr(cohort, "weights", None)
         unsplit = cls(cohort.positive, weights, patients, [], {})
         return unsplit.split(splits or [(rows, rows)])

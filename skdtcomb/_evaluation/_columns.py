@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.special import chdtrc
 
 from .._numerics import Floats
-from .._resampling import Cohort, parameters_named
+from .._resampling import Cohort, values_of
 from .._validation import (
     Column,
     as_pandas,
@@ -34,7 +34,7 @@ class MarkerTable:
     def __init__(self, X: Any, models: Iterable[Any]) -> None:
         models = list(models)
         if is_profile_frame(X):
-            limits = [limit for m in models for limit in _values_of("max_visits", m)]
+            limits = values_of("max_visits", [unwrap(m)[1] for m in models])
             X = last_values(X, None if None in limits else max(limits, default=None))
             models = []
         X = as_pandas(X)
@@ -46,7 +46,7 @@ class MarkerTable:
             (code, set(columns.tolist()))
             for model in models
             for step, columns in steps_with_columns(model, len(self.labels))
-            for _, code in parameters_named("missing_values", _params(step))
+            for code in values_of("missing_values", step)
             if not pd.isna(code)
         ]
 
@@ -66,15 +66,6 @@ class MarkerTable:
         if np.isinf(values).any():
             raise ValueError("Some values are infinite.")
         return values, like
-
-
-def _params(step: Any) -> dict[str, Any]:
-    return step.get_params() if hasattr(step, "get_params") else {}
-
-
-def _values_of(parameter: str, model: Any) -> list[Any]:
-    params = _params(unwrap(model)[1])
-    return [value for _, value in parameters_named(parameter, params)]
 
 
 def marker_names(X: Any) -> list[str]:

@@ -1,31 +1,34 @@
 """Splits, and the one loop that fits on them."""
 
-from ._cohort import Cohort, check_cohort, parameters_named
-from ._copies import class_counts, guess_patients
+from ._cohort import Cohort, check_cohort
 from ._digest import table_digest
 from ._kfold import (
     GroupAwareSplitter,
     PatientKFold,
     Split,
     class_codes,
+    class_counts,
     fewest_patients,
     group_codes,
 )
 from ._loop import Job, Outcome, describe, run_job, run_jobs, warn_once
-from ._metadata import fit_keywords, take_rows
-from ._nested import NestedPlan, View, check_repeats, held_out_splits, plan_nested
-from ._refit import check_classifier, draw_seed, prepare
-from ._splits import make_splits
+from ._parts import check_classifier, draw_seed, fit_keywords, parts, prepare, values_of
+from ._refit import fit_on
+from ._splits import (
+    check_repeats,
+    held_out_splits,
+    make_splits,
+    row_counts,
+    split_weighted,
+)
 
 __all__ = [
     "Cohort",
     "GroupAwareSplitter",
     "Job",
-    "NestedPlan",
     "Outcome",
     "PatientKFold",
     "Split",
-    "View",
     "check_classifier",
     "check_cohort",
     "check_repeats",
@@ -35,16 +38,17 @@ __all__ = [
     "draw_seed",
     "fewest_patients",
     "fit_keywords",
+    "fit_on",
     "group_codes",
-    "guess_patients",
     "held_out_splits",
     "make_splits",
-    "parameters_named",
-    "plan_nested",
+    "parts",
     "prepare",
+    "row_counts",
     "run_job",
     "run_jobs",
+    "split_weighted",
     "table_digest",
-    "take_rows",
+    "values_of",
     "warn_once",
 ]

@@ -1,24 +1,32 @@
 """The checked data of a validation study."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import _safe_indexing, indexable
 
-from .._numerics import Bools, Ints
+from .._numerics import Bools, Floats, Ints
 from .._validation import check_aligned, check_labels
+from ._copies import find_patients
 from ._kfold import group_codes
+from ._parts import parts, values_of
 
 
 class Cohort(NamedTuple):
-    """The caller's X, of any kind, with its labels and numbered groups."""
+    """The caller's X, of any kind, with its outcome and numbered groups.
+
+    `weights` say how much each row counts when a fit is assessed; a row of weight 0
+    is neither case nor control. `fit_params` go to each fit, cut to its rows.
+    """
 
     X: Any
     y: np.ndarray
     positive: Bools
     pos_label: Any
     groups: Ints | None
+    weights: Floats | None = None
+    fit_params: dict[str, Any] | None = None
 
     def markers(self, rows: Ints | None) -> Any:
         """Return some rows of X, or all of them for None."""
@@ -28,35 +36,73 @@ class Cohort(NamedTuple):
             return self.X.T.take(rows, axis=-1).T  # keeps the layout
         return _safe_indexing(self.X, rows)
 
+    def take(self, rows: Ints) -> "Cohort":
+        """Return the cohort of some rows."""
+
+        def cut(value: Any) -> Any:
+            shape = (
+                (len(value),) if type(value) is list else getattr(value, "shape", ())
+            )
+            if shape[:1] != self.y.shape:
+                return value
+            is_array = isinstance(value, np.ndarray)
+            return value[rows] if is_array else _safe_indexing(value, rows)
+
+        params = {name: cut(value) for name, value in (self.fit_params or {}).items()}
+        return Cohort._make([self.markers(rows), *map(cut, self[1:-1]), params])
+
+    def patients(self) -> Ints:
+        """Enumerate the groups, or else the copies, or else the rows."""
+        if self.groups is not None:
+            return self.groups
+        return find_patients(self.X, self.positive.astype(np.int64))
+
+    def strata(self) -> Ints:
+        """Mark controls 0 and cases 1. Rows of weight 0 are 2, unless they are few."""
+        strata = self.positive.astype(np.int64)
+        if self.weights is not None:
+            apart = np.where(self.weights == 0, 2, strata)
+            if np.bincount(apart, minlength=3).argmin() != 2:
+                return apart
+        return strata
+
 
 def check_cohort(
     X: Any, y: Any, groups: Any, pos_label: Any, estimators: Iterable[Any]
 ) -> Cohort:
     """Check the data. Without `pos_label`, take the one that the estimators name."""
-    for estimator in estimators:
-        for _, own in parameters_named("pos_label", estimator.get_params()):
-            if pos_label is None:
-                pos_label = own
-            elif own is not None and own != pos_label:
-                raise ValueError(
-                    f"pos_label is {pos_label!r}, but {type(estimator).__name__} has "
-                    f"pos_label={own!r}. Name one diseased class throughout."
-                )
-    labels = check_labels(y, pos_label, need_pos_label=True)
+    estimators, weights = list(estimators), None
     check_aligned(X=X, y=y, groups=groups)
+    for own in values_of("pos_label", estimators):
+        pos_label = own if pos_label is None else pos_label
+        if own is not None and own != pos_label:
+            raise ValueError(
+                f"pos_label is {pos_label!r}, but an estimator has pos_label={own!r}. "
+                "Name one diseased class throughout."
+            )
+    if censored := _label_censored(y, estimators):
+        (y, positive, weights), pos_label = censored, 1
+    else:
+        labels = check_labels(y, pos_label, need_pos_label=True)
+        y, positive, pos_label = labels.per_row(), labels.positive, labels.pos_label
     if type(X) is np.ndarray and X.ndim == 2:
         X = np.asfortranarray(X)  # once here, rather than in every combiner's fit
-    return Cohort(
-        indexable(X)[0],
-        labels.per_row(),
-        labels.positive,
-        labels.pos_label,
-        None if groups is None else group_codes(groups),
-    )
+    groups = None if groups is None else group_codes(groups)
+    return Cohort(indexable(X)[0], y, positive, pos_label, groups, weights)
 
 
-def parameters_named(name: str, params: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Find a parameter at any depth, and pass over pipeline steps of that name."""
-    for path, value in params.items():
-        if path.rpartition("__")[2] == name and not hasattr(value, "fit"):
-            yield path, value
+def _label_censored(y: Any, estimators: list[Any]) -> tuple[Any, Bools, Floats] | None:
+    """Let estimators of censored outcomes say who is a case, and with what weight."""
+    readers = [
+        [part for part, *_ in parts(estimator) if hasattr(part, "label_outcome")]
+        for estimator in estimators
+    ]
+    if not any(readers):
+        return None
+    first, *others = (part.label_outcome(y) for found in readers for part in found)
+    if not all(readers) or not all(np.array_equal(o[1:], first[1:]) for o in others):
+        raise ValueError(
+            "With an outcome of time and event, every estimator must be a "
+            "HorizonClassifier, and all must have the same horizon."
+        )
+    return first

@@ -10,6 +10,9 @@ from scipy import sparse
 
 from .._numerics import Floats
 from .._numerics.hashing import hash_rows
+from .._validation import as_pandas
+
+_SPARSE_WIDTH = 32
 
 
 def table_digest(X: Any, y: Any) -> str:
@@ -32,13 +35,11 @@ def table_digest(X: Any, y: Any) -> str:
 def as_numbers(X: Any) -> Floats:
     """Turn any table, or any list of objects, into numbers that keep rows apart."""
     if sparse.issparse(X):
-        rows = sparse.csr_array(X, dtype=np.float64, copy=True)
-        rows.sum_duplicates()
-        rows.eliminate_zeros()
-        cells = hash_rows(np.column_stack([rows.indices, rows.data]))
-        rows.data = (cells >> np.uint64(16)).astype(np.float64)
-        return np.reshape(rows.sum(axis=1), (-1, 1))
-    is_frame = isinstance(X, pd.DataFrame)
+        # Columns beyond the first few are added to those, each with its own factor.
+        turn, place = np.divmod(columns := np.arange(X.shape[1]), _SPARSE_WIDTH)
+        fold = sparse.csr_array((np.sqrt(1 + np.pi * turn), (columns, place)))
+        return (sparse.csr_array(X) @ fold).toarray()
+    is_frame = isinstance(X := as_pandas(X), pd.DataFrame)
     try:
         table = X.to_numpy(np.float64) if is_frame else np.asarray(X, np.float64)
         return table.reshape(len(table), -1)

@@ -11,8 +11,8 @@ from sklearn.utils import check_consistent_length, check_random_state
 
 from .._numerics import Ints
 from .._public import public
-from .._validation import check_number
-from ._copies import class_counts, guess_patients, rank_values
+from .._validation import check_number, refuse_respelt_ids
+from ._copies import find_patients
 
 Split = tuple[Ints, Ints]
 
@@ -27,15 +27,12 @@ class GroupAwareSplitter(BaseCrossValidator, BaseEstimator):
 class PatientKFold(GroupAwareSplitter):
     """Stratified, shuffled folds that keep all rows of a patient on one side.
 
-    `groups` says which rows belong to one patient. Without it, identical rows count
-    as copies of one patient, as in a bootstrap sample or after oversampling. The
-    folds then depend only on the set of distinct rows: not on their order, their
-    multiplicity or the markers' units.
-
-    Identical rows count as different patients where the data show that patients
-    coincide: when a third of one class's distinct rows also occur in the other class
-    (discrete markers), and for a row over ten times as frequent as is typical of its
-    class (a detection limit).
+    `groups` says which rows belong to one patient. Without it, rows are separate
+    patients, unless identical rows are far beyond chance, as after oversampling. The
+    test compares rows that tie in the finest marker with rows one step apart in it.
+    If the former agree in the label and all other markers with three times the odds,
+    and a G-test gives p < 0.001, identical rows stay together. The folds depend
+    neither on the order of the rows nor on the markers' units.
 
     Parameters
     ----------
@@ -50,10 +47,10 @@ class PatientKFold(GroupAwareSplitter):
     Examples
     --------
     >>> from skdtcomb.model_selection import PatientKFold
-    >>> X = [[1.2], [1.2], [3.4], [5.6], [5.6], [7.8]]
-    >>> y = [0, 0, 0, 1, 1, 1]
-    >>> [test.tolist() for _, test in PatientKFold(2).split(X, y)]
-    [[0, 1, 5], [2, 3, 4]]
+    >>> X, y = [[1.2], [1.3], [3.4], [5.6], [5.5], [7.8]], [0, 0, 0, 1, 1, 1]
+    >>> patient = ["a", "a", "b", "c", "c", "d"]
+    >>> [test.tolist() for _, test in PatientKFold(2).split(X, y, patient)]
+    [[0, 1, 3, 4], [2, 5]]
     """
 
     def __init__(
@@ -71,7 +68,7 @@ class PatientKFold(GroupAwareSplitter):
         X : array-like, sparse matrix or list of length n_samples
             Rows of any kind. They are only compared with each other.
         y : array-like of shape (n_samples,), default=None
-            Labels to stratify by.
+            Labels to stratify by. An outcome of time and event is stratified by event.
         groups : array-like of shape (n_samples,), default=None
             The patient, or the centre, that each row belongs to.
 
@@ -80,23 +77,10 @@ class PatientKFold(GroupAwareSplitter):
         train, test : ndarray
             Positions of the rows on each side.
         """
-        patients, counts, n_folds = self._plan(X, y, groups)
-        # Large groups go first, which evens out the folds. Copies must not count.
-        sizes = np.ones(counts.shape[1]) if groups is None else counts.sum(axis=0)
-        strata = _strata(counts)
-        rng = self.random_state
-        if not isinstance(rng, np.random.Generator):
-            rng = check_random_state(rng)
-        fold_of = np.empty(len(sizes), np.intp)
-        for _ in range(self.n_repeats):
-            queue = [
-                members[np.argsort(sizes[members] * rng.uniform(-2, -1, len(members)))]
-                for members in strata
-            ]
-            fold_of[np.concatenate(queue)] = np.arange(len(sizes)) % n_folds
-            folds = fold_of[patients]
-            for fold in range(n_folds):
-                yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        classes = class_codes(X, y, groups)
+        patients = find_patients(X, classes) if groups is None else group_codes(groups)
+        for folds in self._deal(patients, classes, y, groups is not None):
+            yield from self._splits(folds)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """Count the splits over all repeats.
@@ -113,17 +97,34 @@ class PatientKFold(GroupAwareSplitter):
         """
         if X is None and y is None:
             return self.n_splits * self.n_repeats
-        return self._plan(X, y, groups)[2] * self.n_repeats
+        return sum(1 for _ in self.split(X, y, groups))
 
-    def _plan(self, X: Any, y: Any, groups: Any) -> tuple[Ints, Ints, int]:
-        """Return each row's patient, their rows by class, and the number of folds."""
+    def _deal(
+        self, patients: Ints, classes: Ints, y: Any, grouped: bool
+    ) -> Iterator[Ints]:
+        """Give each row its fold, once for each repeat."""
         check_number("The number of folds", self.n_splits, 2, integer=True)
         check_number("n_repeats", self.n_repeats, 1, integer=True)
-        classes = class_codes(X, y, groups)
-        patients = guess_patients(X, classes) if groups is None else group_codes(groups)
         counts = class_counts(patients, classes)
-        fewest = fewest_patients(counts, y, classes, grouped=groups is not None)
-        return patients, counts, min(self.n_splits, fewest)
+        n_folds = min(self.n_splits, fewest_patients(counts, y, classes, grouped))
+        # Large groups go first, which evens out the folds. Copies must not count.
+        sizes = counts.sum(axis=0) if grouped else np.ones(counts.shape[1])
+        strata, rng = _strata(counts), self.random_state
+        if not isinstance(rng, np.random.Generator):
+            rng = check_random_state(rng)
+        fold_of = np.empty(len(sizes), np.intp)
+        for _ in range(self.n_repeats):
+            queue = [
+                members[np.argsort(sizes[members] * rng.uniform(-2, -1, len(members)))]
+                for members in strata
+            ]
+            fold_of[np.concatenate(queue)] = np.arange(len(sizes)) % n_folds
+            yield fold_of[patients]
+
+    @staticmethod
+    def _splits(folds: Ints) -> Iterator[Split]:
+        for fold in range(folds.max() + 1):
+            yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
 
 def class_codes(X: Any, y: Any, groups: Any) -> Ints:
@@ -131,10 +132,16 @@ def class_codes(X: Any, y: Any, groups: Any) -> Ints:
     check_consistent_length(X, y, groups)
     if y is None:
         return np.zeros(X.shape[0] if hasattr(X, "shape") else len(X), np.int64)
-    labels = np.asarray(y)
+    return pd.factorize(_labels(y), sort=True, use_na_sentinel=False)[0]
+
+
+def _labels(y: Any) -> np.ndarray:
+    labels = np.asarray(y["event"] if "event" in getattr(y, "columns", ()) else y)
+    if names := labels.dtype.names:  # scikit-survival puts the event first
+        labels = labels["event" if "event" in names else names[0]] != 0
     if labels.size != len(labels):
         raise ValueError(f"y must be one column; its shape is {labels.shape}.")
-    return rank_values(labels.ravel())
+    return labels.ravel()
 
 
 def group_codes(groups: Any) -> Ints:
@@ -147,15 +154,23 @@ def group_codes(groups: Any) -> Ints:
             f"groups is missing (NaN) in {missing.sum()} of {len(names)} rows, first "
             f"in row {missing.argmax()}. Give each of those rows a group."
         )
-    return rank_values(names.ravel())
+    refuse_respelt_ids(names.ravel(), "groups")
+    return pd.factorize(names.ravel(), sort=True)[0]
 
 
-def fewest_patients(counts: Ints, y: Any, classes: Ints, *, grouped: bool) -> int:
+def class_counts(units: Ints, classes: Ints) -> Ints:
+    """Count the rows of each class (first axis) in each unit (second axis)."""
+    shape = (classes.max() + 1, units.max() + 1)
+    cells = np.bincount(classes * shape[1] + units, minlength=shape[0] * shape[1])
+    return cells.reshape(shape)
+
+
+def fewest_patients(counts: Ints, y: Any, classes: Ints, grouped: bool) -> int:
     """Count the patients of the rarest class, and refuse one that cannot be split."""
     patients = np.count_nonzero(counts, axis=1)
     if patients.min() < 2:
         row = np.argmax(classes == patients.argmin())
-        owner = "X" if y is None else f"Class {np.ravel(y).tolist()[row]!r}"
+        owner = "X" if y is None else f"Class {_labels(y).tolist()[row]!r}"
         raise ValueError(
             f"{owner} has only 1 {'group' if grouped else 'sample'}, so it cannot be "
             "both trained on and held out. Resampling needs at least 2 in each class."

@@ -1,152 +1,71 @@
 """Fitting a fresh copy of an estimator, with no patient on both sides of its folds."""
 
-import copy
-from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_regressor
-from sklearn.model_selection import BaseCrossValidator
-from sklearn.preprocessing import TargetEncoder
-from sklearn.utils import _safe_indexing, indexable
-from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn import get_config
+from sklearn.base import clone
+from sklearn.model_selection import StratifiedShuffleSplit
 
-from .._numerics import Bools, Ints, make_rng
-from .._validation import check_number
-from ._cohort import Cohort, parameters_named
-from ._copies import guess_patients
-from ._kfold import Split, class_codes
-from ._splits import make_splitter
-
-
-def check_classifier(estimator: Any) -> Any:
-    """Refuse what cannot be cloned, fitted and asked for a class."""
-    if isinstance(estimator, type):
-        raise ValueError(f"Pass an instance, {estimator.__name__}(), not the class.")
-    if hasattr(estimator, "best_estimator"):
-        raise ValueError("A comparison is not a classifier. Pass its best_estimator.")
-    if not (hasattr(estimator, "fit") and hasattr(estimator, "get_params")):
-        raise ValueError(
-            f"{estimator!r} is not a scikit-learn classifier. make_combiner turns a "
-            "method's name into one."
-        )
-    if hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator):
-        raise ValueError(f"{type(estimator).__name__} is not a classifier.")
-    for part in (estimator, *estimator.get_params().values()):
-        if type(part).__name__ == "FrozenEstimator":
-            raise ValueError(
-                "A FrozenEstimator is not refitted, so rows that it was trained on "
-                "would count as held out. Pass the estimator itself."
-            )
-    return estimator
-
-
-def draw_seed(random_state: Any) -> int:
-    """Reduce any `random_state` to one integer, which workers can share."""
-    if isinstance(random_state, Integral):
-        return check_number("random_state", int(random_state), 0, 2**32 - 1)
-    return int(make_rng(random_state).random() * 2**31)
-
-
-def prepare(estimator: Any, pos_label: Any, seed: int) -> Any:
-    """Clone the estimator, and fill in the positive class and seeds that it lacks.
-
-    Unseeded estimators would draw from each worker's own stream, so that results
-    would depend on `n_jobs`.
-    """
-    params = estimator.get_params()
-    changes: dict[str, Any] = {
-        path: default
-        for name, default in [("pos_label", pos_label), ("random_state", seed)]
-        for path, value in parameters_named(name, params)
-        if value is None
-    }
-    for path, cv in parameters_named("cv", params):
-        if getattr(cv, "random_state", seed) is None:
-            changes[path] = copy.copy(cv)
-            changes[path].random_state = seed
-    return clone(estimator).set_params(**changes)
+from .._numerics import Ints
+from ._cohort import Cohort
+from ._parts import Part, fit_keywords, is_kind, parts
+from ._splits import ByPatient, make_splitter
 
 
 def fit_on(estimator: Any, cohort: Cohort, rows: Ints | None) -> Any:
-    """Fit a clone on some rows, which may repeat, or on all of them for None."""
+    """Fit a clone on some rows, which may repeat, or on all of them for None.
+
+    Which rows are one patient reaches it as `groups`, and through each `cv` in it.
+    """
     model, params = clone(estimator), {}
-    if rows is not None and _weights_equal_copies(model):
-        copies = np.bincount(rows)
-        if copies.max() > 1:  # a third fewer rows to fit
-            rows = np.flatnonzero(copies)
-            params["sample_weight"] = copies[rows]
-    chosen = np.arange(len(cohort.y)) if rows is None else rows
-    patients = chosen if cohort.groups is None else cohort.groups[chosen]
-    has_copies = np.bincount(patients).max() > 1
-    own, safe = {}, {}
-    if has_copies or rows is None:  # the fit to all rows refuses a cv that cannot work
-        for path, cv, splitter in _inner_splitters(model):
-            if has_copies:
-                own[path] = cv
-                safe[path] = _ByPatient(splitter, patients, cohort.positive[chosen])
-    model.set_params(**safe).fit(cohort.markers(rows), cohort.y[chosen], **params)
-    return model.set_params(**own)
+    if rows is not None:
+        if (copies := np.bincount(rows)).max() > 1:
+            if cohort.groups is None:
+                cohort = cohort._replace(groups=np.arange(len(cohort.y)))
+            if getattr(model, "_weights_are_copies", False) and not cohort.fit_params:
+                rows = np.flatnonzero(copies)  # a third fewer rows to fit
+                params["sample_weight"] = copies[rows]
+        cohort = cohort.take(rows)
+    if cohort.groups is not None:
+        routed = get_config()["enable_metadata_routing"]  # it refuses step__groups
+        keywords = fit_keywords(model, "groups")
+        params |= {
+            key: cohort.groups for key in keywords if not (routed and "__" in key)
+        }
+    changed = [(part, new) for part in parts(model) if (new := _settings(part, cohort))]
+    for part, new in changed:
+        part.estimator.set_params(**new)
+    model.fit(cohort.X, cohort.y, **params | (cohort.fit_params or {}))
+    for part, new in changed:
+        part.estimator.set_params(**{name: part.params[name] for name in new})
+    return model
 
 
-def _weights_equal_copies(model: Any) -> bool:
-    return getattr(model, "_weights_are_copies", False)
+def _settings(part: Part, cohort: Cohort) -> dict[str, Any]:
+    """Return the parameters that a part needs for the time of one fit."""
+    settings: dict[str, Any] = {}
+    if cohort.groups is not None and (splitter := _splitter(part)) is not None:
+        settings["cv"] = ByPatient(splitter, cohort.groups, cohort.y)
+    unset = part.params.get("pos_label", ...) in (None, cohort.pos_label)
+    if part.recoded and unset and cohort.pos_label is not None:
+        control = 0 if cohort.y.dtype.names else cohort.y[cohort.positive.argmin()]
+        settings["pos_label"] = int(cohort.pos_label > control)
+    return settings
 
 
-def _inner_splitters(model: Any) -> Iterator[tuple[str, Any, Any]]:
-    """Find each `cv` that splits rows, and the splitter that it stands for."""
-    params = model.get_params()
-    for path, cv in parameters_named("cv", params):
-        owner = params.get(path.rpartition("__")[0], model)
-        # TargetEncoder takes no splitter in most releases; a string is "prefit".
-        if isinstance(cv, str) or isinstance(owner, TargetEncoder):
-            continue
-        # Only in scikit-learn does None always mean folds.
-        if cv is None and type(owner).__module__.startswith("skdtcomb"):
-            continue
-        if hasattr(cv, "test_fold") or not (
-            cv is None or isinstance(cv, Integral) or hasattr(cv, "split")
-        ):
-            raise ValueError(
-                f"{path} lists fixed rows, which mean other patients in a resample. "
-                "Give it a number of folds or a splitter."
-            )
-        seed = getattr(owner, "random_state", 0)
-        yield path, cv, make_splitter(cv, random_state=seed)
-
-
-class _ByPatient(BaseCrossValidator):
-    """Apply a splitter to the patients of one resample rather than to its rows."""
-
-    shuffle = False  # successive halving asks whether splits change between calls
-
-    def __init__(self, splitter: Any, patients: Ints, positive: Bools) -> None:
-        self.splitter = splitter
-        self.patients = patients
-        self.positive = positive
-
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Split]:
-        X, y = indexable(X, y)
-        patients = self._patients(X, class_codes(X, y, None))
-        if get_routing_for_object(self.splitter).consumes("split", ["groups"]):
-            yield from self.splitter.split(X, y, patients)
-            return
-        _, first, place = np.unique(patients, return_index=True, return_inverse=True)
-        labels = None if y is None else _safe_indexing(y, first)
-        for train, test in self.splitter.split(_safe_indexing(X, first), labels):
-            yield (
-                np.flatnonzero(np.isin(place, train)),
-                np.flatnonzero(np.isin(place, test)),
-            )
-
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        if X is None:
-            return int(self.splitter.get_n_splits())
-        return sum(1 for _ in self.split(X, y))
-
-    def _patients(self, X: Any, classes: Ints) -> Ints:
-        if np.array_equal(classes == classes[0], self.positive == self.positive[0]):
-            return self.patients
-        # A sampler or an enclosing split has changed the rows.
-        return guess_patients(X, classes)
+def _splitter(part: Part) -> Any:
+    """Return the splitter that a part's `cv` stands for, if another can replace it."""
+    owner, cv = part.estimator, part.params.get("cv", "")
+    takes_none = is_kind(owner, "TargetEncoder", "InstanceHardnessThreshold")
+    if isinstance(cv, str) or takes_none or part.params.get("store_cv_results"):
+        return None
+    if cv is None and type(owner).__module__.startswith("skdtcomb"):
+        return None  # only in scikit-learn does None always mean folds
+    seed = part.params.get("random_state", 0)
+    if isinstance(cv, float):
+        return StratifiedShuffleSplit(1, test_size=cv, random_state=seed)
+    if cv is None or isinstance(cv, Integral) or hasattr(cv, "split"):
+        return cv.splitter if isinstance(cv, ByPatient) else make_splitter(cv, seed)
+    return None

@@ -1,8 +1,8 @@
 """A classifier with a tuning grid and an out-of-fold cut-off."""
 
 import warnings
-from collections.abc import Callable
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn import config_context
@@ -12,13 +12,13 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.utils import InputTags, Tags
 from sklearn.utils.metadata_routing import MetadataRouter
 
-from .._numerics import Bools, Floats
+from .._numerics import Floats
 from .._numerics.ranks import count_table
 from .._public import public
-from .._resampling import Split, fit_keywords, take_rows
-from .._validation import Labels, check_markers, check_number
+from .._resampling import Cohort, fit_keywords, prepare
+from .._validation import check_markers, check_params, number, optional
 from ..exceptions import ConstantScoreWarning
-from ..threshold import CutoffClassifier
+from ..threshold import CutoffClassifier, FoldFit, Folds
 
 
 @public("skdtcomb.catalog")
@@ -73,6 +73,10 @@ class TunedCutoffClassifier(CutoffClassifier):
     >>> list(make_combiner("knn", pos_label=0).fit(X[:, :2], y).best_params_)
     ['model__n_neighbors']
     """
+
+    _checks: ClassVar = dict.fromkeys(
+        ["max_rows", "max_markers"], optional(number(1, integer=True))
+    )
 
     def __init__(
         self,
@@ -142,8 +146,7 @@ class TunedCutoffClassifier(CutoffClassifier):
     def _check_size(self, n_rows: int, n_markers: int) -> None:
         for unit, size in (("rows", n_rows), ("markers", n_markers)):
             name = f"max_{unit}"
-            limit = getattr(self, name)
-            if limit is not None and size > check_number(name, limit, 1, integer=True):
+            if (limit := getattr(check_params(self), name)) and size > limit:
                 raise ValueError(
                     f"X has {size:,} {unit}, and this method's limit is {limit:,}, "
                     f"since its time or memory grows much faster than the {unit}. Use "
@@ -163,83 +166,47 @@ class TunedCutoffClassifier(CutoffClassifier):
     def _is_prefit(self) -> bool:
         return False
 
-    def _tune(
-        self,
-        X: Any,
-        labels: Labels,
-        weights: Floats | None,
-        params: dict[str, Any],
-        splits: Callable[[], list[Split]],
-    ) -> None:
-        markers = check_markers(self, X, reset=True)
-        self._check_size(*markers.shape)
+    def _choose(self, cohort: Cohort, folds: Folds) -> tuple[Any, Iterable[FoldFit]]:
+        self._check_size(*check_markers(self, cohort.X, reset=True).shape)
         candidates = list(ParameterGrid(self.param_grid or {}))
         aucs = np.full(len(candidates), np.nan)
         self.cv_results_ = {"params": candidates, "mean_test_score": aucs}
-        self.best_params_ = candidates[0]
-        if len(candidates) == 1:
-            return
-        rated, errors = _with_both_classes(splits(), labels.positive, weights), []
-        data = markers, labels.per_row(), labels.positive, weights, params
-        for place, self.best_params_ in enumerate(candidates):
-            try:
-                aucs[place] = np.mean([self._rate(*data, split) for split in rated])
-            except ValueError as error:
-                errors.append(error)
-        if len(errors) == len(candidates):
+        best, errors = None, []
+        for place, settings in enumerate(candidates):
+            template = clone(self.estimator).set_params(**clone(settings, safe=False))
+            template = prepare(template, cohort.pos_label, self.random_state)
+            fits: Iterable[FoldFit] = self._fit_folds(template, folds)
+            if len(candidates) > 1:
+                folds()  # its errors are not those of a candidate
+                try:
+                    with warnings.catch_warnings():
+                        warnings.simplefilter("ignore", ConstantScoreWarning)  # AUC 0.5
+                        fits = list(fits)
+                    aucs[place] = self._mean_auc(fits)
+                except ValueError as error:
+                    errors.append(error)
+                    continue
+            if best is None or np.nanargmax(aucs.round(12)) == place:
+                best, self.best_params_ = (template, fits), settings
+        if best is None:
             raise errors[0]
-        self.best_params_ = candidates[int(np.nanargmax(aucs.round(12)))]
+        return best
 
-    def _rate(
-        self,
-        X: Floats,
-        y: np.ndarray,
-        positive: Bools,
-        weights: Any,
-        params: dict[str, Any],
-        split: Split,
-    ) -> float:
-        train, test = split
-        params = {
-            name: take_rows(value, train, len(y)) for name, value in params.items()
-        }
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConstantScoreWarning)  # it rates 0.5
-            model = self._fit_inner(X[train], y[train], params)
-        score = self._score_with(model, X[test])
-        return count_table(
-            score, positive[test], take_rows(weights, test, len(y))
-        ).auc()
-
-    def _fit_inner(self, X: Any, y: np.ndarray, params: dict[str, Any]) -> Any:
-        model = clone(self.estimator)
-        seeds = {
-            name: self.random_state
-            for name, value in model.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        }
-        model.set_params(**seeds | clone(self.best_params_, safe=False))
-        return model.fit(X, y, **params)
+    def _mean_auc(self, fits: list[FoldFit]) -> float:
+        self.response_method_, aucs = self._method_of(fits[0][0]), []
+        for model, cohort, _, test in fits:
+            fold = cohort.take(test)
+            if np.bincount(fold.positive, fold.weights, 2).all():
+                score = self._score_with(model, fold.X)
+                aucs.append(count_table(score, fold.positive, fold.weights).auc())
+        if not aucs:
+            raise ValueError(
+                "No test fold holds both classes, so settings cannot be compared by "
+                "their AUC. Use stratified folds, or fix the settings."
+            )
+        return float(np.mean(aucs))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags = InputTags()
         return tags
-
-
-def _with_both_classes(
-    splits: list[Split], positive: Bools, weights: Floats | None
-) -> list[Split]:
-    """Return the splits whose test rows have an AUC."""
-    counted = np.ones(len(positive), bool) if weights is None else weights > 0
-    splits = [
-        (train, test)
-        for train, test in splits
-        if len(np.unique(positive[test][counted[test]])) == 2
-    ]
-    if not splits:
-        raise ValueError(
-            "No test fold holds both classes, so settings cannot be compared by "
-            "their AUC. Use stratified folds, or fix the settings."
-        )
-    return splits

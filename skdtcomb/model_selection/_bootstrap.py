@@ -89,7 +89,7 @@ class Bootstrap(GroupAwareSplitter):
         """Check the data at once, then count each row's copies sample by sample."""
         units = np.arange(len(classes)) if groups is None else group_codes(groups)
         counts = class_counts(units, classes)
-        fewest_patients(counts, y, classes, grouped=groups is not None)
+        fewest_patients(counts, y, classes, groups is not None)
         held = counts > 0
         strata = np.where(held.sum(axis=0) > 1, len(held), held.argmax(axis=0))
         strata *= bool(self.stratify)

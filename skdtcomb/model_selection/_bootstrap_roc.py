@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.exceptions import FitFailedWarning
 
 from .._evaluation import auc, call_rates, keep_model, marker_names, predict_rows
-from .._numerics import Floats, Ints
+from .._numerics import Bools, Floats, Ints
 from .._public import public
 from .._resampling import (
     Cohort,
@@ -19,7 +19,6 @@ from .._resampling import (
     check_classifier,
     check_cohort,
     draw_seed,
-    guess_patients,
     prepare,
     run_job,
     run_jobs,
@@ -131,13 +130,13 @@ def bootstrap_roc(
     X : array-like of length n_samples
         Anything that the estimator takes.
     y : array-like of shape (n_samples,)
-        Labels of two classes.
+        Labels of two classes; for a `survival.HorizonClassifier`, time and event.
     n_resamples : int, default=200
         Number of bootstrap samples. Those whose fit fails are left out with a
         warning; more than a fifth is an error.
     groups : array-like of shape (n_samples,), default=None
         The patient or centre of each row. Whole groups are then resampled. Without
-        it, identical rows are one patient's copies, as `PatientKFold` judges them.
+        it, rows are separate patients, unless `PatientKFold`'s test finds copies.
     pos_label : label, default=None
         The diseased class. It is needed unless the estimator names it, or the labels
         are booleans, {0, 1} or {-1, 1}.
@@ -172,32 +171,32 @@ def bootstrap_roc(
     0.95
     """
     cohort = check_cohort(X, y, groups, pos_label, [check_classifier(estimator)])
-    if cohort.groups is None:
-        cohort = cohort._replace(groups=_copies_as_groups(cohort))
+    rows, patients = np.arange(len(cohort.y)), cohort.patients()
+    if patients.max() < rows[-1]:
+        cohort = cohort._replace(groups=patients)
+    weights = np.ones(len(rows)) if cohort.weights is None else cohort.weights
     levels = _check_levels(levels, len(cohort.y))
     errors_at, cutoffs_at = _QUANTILES[check_option("quantiles", quantiles, _QUANTILES)]
     seed = draw_seed(random_state)
     bootstrap = Bootstrap(n_resamples, stratify=stratify, random_state=seed)
-    samples = bootstrap._copies(cohort.positive.astype(int), cohort.y, cohort.groups)
-    rows = np.arange(len(cohort.y))
-    splits = ((rows.repeat(copies), rows[copies == 0]) for copies in samples)
+    samples = bootstrap._copies(cohort.strata(), cohort.y, cohort.groups)
 
     template = prepare(estimator, cohort.pos_label, seed)
     full = run_job(cohort, Job(template, None, keep_model))
     model, (score, called) = full.value
     names = marker_names(cohort.X)
     assess = partial(_assess, partial(errors_at, levels=levels), len(names))
-    jobs = (Job(template, split[0], partial(assess, *split)) for split in splits)
+    jobs = (Job(template, rows.repeat(n), partial(assess, n)) for n in samples)
     outcomes = run_jobs(cohort, jobs, n_resamples, n_jobs=n_jobs, progress=progress)
     resamples = _successes(outcomes)
     warn_once([full, *outcomes])
 
-    curves = {"apparent": errors_at(score, cohort.positive, [rows], levels)[0]}
+    curves = {"apparent": errors_at(score, cohort.positive, [weights] * 2, levels)[0]}
     in_bag, out_of_bag = np.mean([each.errors for each in resamples], axis=0)
     curves |= _curves.blend(in_bag, out_of_bag, _curves.no_information(levels))
-    apparent = [auc(score, cohort.positive), *call_rates(called, cohort.positive)]
+    apparent = _measures(score, called, cohort.positive, weights)
     table = _estimates(np.array(apparent), curves, resamples)
-    cutoffs = cutoffs_at(score, levels)
+    cutoffs = cutoffs_at(score, weights, levels)
     return BootstrapROCResult(
         **table.to_dict(),
         optimism=float(table.auc["apparent"] - table.auc["optimism_corrected"]),
@@ -221,31 +220,23 @@ class _Resample(NamedTuple):
 
 
 def _assess(
-    errors_at: Any,
-    n_markers: int,
-    in_bag: Ints,
-    out_of_bag: Ints,
-    model: Any,
-    cohort: Cohort,
+    errors_at: Any, n_markers: int, copies: Ints, model: Any, cohort: Cohort
 ) -> _Resample:
     (score, called), positive = predict_rows(model, cohort), cohort.positive
-    measures = [
-        (auc(score[rows], positive[rows]), *call_rates(called[rows], positive[rows]))
-        for rows in (in_bag, out_of_bag, np.s_[:])
-    ]
+    original = np.ones(len(score)) if cohort.weights is None else cohort.weights
+    bags = [original * copies, original * (copies == 0)]
     return _Resample(
-        errors_at(score, positive, [in_bag, out_of_bag]),
-        np.array(measures),
-        1 - float(called.mean()),
+        errors_at(score, positive, [original, *bags]),
+        np.array([_measures(score, called, positive, w) for w in [*bags, original]]),
+        float(np.average(~called, weights=original)),
         used_markers(model, np.arange(n_markers)) if n_markers else None,
     )
 
 
-def _copies_as_groups(cohort: Cohort) -> Ints | None:
-    """Group the identical rows of each class, which must not be in and out of bag."""
-    patients = guess_patients(cohort.X, cohort.positive.astype(np.int64))
-    codes, distinct = pd.factorize(2 * patients + cohort.positive)
-    return codes if len(distinct) < len(codes) else None
+def _measures(
+    score: Floats, called: Bools, positive: Bools, weights: Floats
+) -> list[float]:
+    return [auc(score, positive, weights), *call_rates(called, positive, weights)]
 
 
 def _check_levels(levels: Any, n_rows: int) -> Floats:

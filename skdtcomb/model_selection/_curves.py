@@ -1,59 +1,72 @@
 """Error rates at a grid of cut-offs, and the .632 rules that blend them."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import ndtri
 
-from .._numerics import Bools, Floats, Ints
+from .._numerics import Bools, Floats
 
 _IN_BAG_SHARE = 0.632  # of distinct rows; the literature rounds 1 - 1/e so
 
 
 def empirical_errors(
-    score: Floats, positive: Bools, samples: list[Ints], levels: Floats
+    score: Floats, positive: Bools, samples: list[Floats], levels: Floats
 ) -> list[Floats]:
     """Return each sample's FNR and FPR when a share `levels` of all rows is negative.
 
-    A cut-off inside a tie calls a matching share of the tied rows, which is the
-    straight line that an ROC curve draws there.
+    A sample is a weight for each row. The first is that of all rows, and gets no
+    result. A cut-off inside a tie calls a matching share of the tied rows, which is
+    the straight line that an ROC curve draws there.
     """
-    _, rank, ties = np.unique(score, return_inverse=True, return_counts=True)
-    share = np.append(0, ties.cumsum()) / len(score)
+    rank = np.unique(score, return_inverse=True)[1] + 1
 
-    def negative(rows: Ints) -> Floats:
-        below = np.bincount(rank[rows] + 1, minlength=len(share)).cumsum()
-        return np.interp(levels, share, below / len(rows))
+    def below(weights: Floats) -> Floats:
+        return np.bincount(rank, weights).cumsum() / weights.sum()
 
-    return [
-        np.array([negative(rows[positive[rows]]), 1 - negative(rows[~positive[rows]])])
-        for rows in samples
-    ]
+    share = below(samples[0])
+    return _errors(lambda w: np.interp(levels, share, below(w)), positive, samples)
 
 
 def normal_errors(
-    score: Floats, positive: Bools, samples: list[Ints], levels: Floats
+    score: Floats, positive: Bools, samples: list[Floats], levels: Floats
 ) -> list[Floats]:
-    """Return each sample's FNR and FPR at normal quantiles fitted to the first."""
-    if np.ptp(score[samples[0]]) == 0:
-        return [no_information(levels) for _ in samples]
-    cutoffs = normal_cutoffs(score[samples[0]], levels)
+    """Return each sample's FNR and FPR at normal quantiles fitted to the second."""
+    if np.ptp(score[samples[1] > 0]) == 0:
+        return [no_information(levels) for _ in samples[1:]]
+    order = score.argsort()
+    places = score[order].searchsorted(
+        normal_cutoffs(score, samples[1], levels), "right"
+    )
+    return _errors(
+        lambda w: np.append(0, w[order].cumsum())[places] / w.sum(), positive, samples
+    )
 
-    def negative(rows: Ints) -> Floats:
-        return np.sort(score[rows]).searchsorted(cutoffs, side="right") / len(rows)
 
+def _errors(
+    negative: Callable[[Floats], Floats], positive: Bools, samples: list[Floats]
+) -> list[Floats]:
     return [
-        np.array([negative(rows[positive[rows]]), 1 - negative(rows[~positive[rows]])])
-        for rows in samples
+        np.array([negative(weights * positive), 1 - negative(weights * ~positive)])
+        for weights in samples[1:]
     ]
 
 
-def empirical_cutoffs(score: Floats, levels: Floats) -> Floats:
-    """Return the scores at or below which a share `levels` of the rows lie."""
-    return np.quantile(score, levels, method="averaged_inverted_cdf")
+def empirical_cutoffs(score: Floats, weights: Floats, levels: Floats) -> Floats:
+    """Return the scores at or below which a share `levels` of the weight lies."""
+    order = np.flatnonzero(weights)[score[weights > 0].argsort()]
+    shares = weights[order].cumsum() / weights.sum()
+    # A level that falls between two rows gets the middle.
+    places = shares.searchsorted([levels - 1e-12, levels + 1e-12])
+    return score[order].take(places, mode="clip").mean(axis=0)
 
 
-def normal_cutoffs(score: Floats, levels: Floats) -> Floats:
+def normal_cutoffs(score: Floats, weights: Floats, levels: Floats) -> Floats:
     """Return the quantiles of a normal distribution fitted to the scores."""
-    return score.mean() + score.std(ddof=1) * ndtri(levels)
+    mean = np.average(score, weights=weights)
+    return mean + np.sqrt(weights @ (score - mean) ** 2 / (weights.sum() - 1)) * ndtri(
+        levels
+    )
 
 
 def no_information(negative_share: Floats | np.floating) -> Floats:

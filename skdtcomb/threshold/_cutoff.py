@@ -1,13 +1,13 @@
 """A cut-off on the score of any classifier."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from functools import cache, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import MetaEstimatorMixin, clone
+from sklearn.base import MetaEstimatorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import InputTags, Tags, _safe_indexing, get_tags, indexable
@@ -20,21 +20,39 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._numerics import Floats, Ints
+from .._numerics.moments import one_observation
 from .._numerics.ranks import match_scale
 from .._public import public
-from .._resampling import Split, fit_keywords, make_splits, take_rows
+from .._resampling import (
+    Cohort,
+    Split,
+    fit_keywords,
+    fit_on,
+    group_codes,
+    parts,
+    prepare,
+    split_weighted,
+    table_digest,
+)
 from .._validation import (
-    Labels,
     check_aligned,
+    check_columns,
     check_markers,
     check_option,
-    check_vector,
+    check_params,
     check_weights,
+    one_of,
+    stated_pos_label,
 )
 from ..cutoffs import is_fixed
-from ..rules import EVEN_ODDS, TINY, ScoreRule
+from ..rules import EVEN_ODDS, TINY, ScoreRule, unwrap
+from ._scores import finite, probabilities
 
 _METHODS = ["predict_proba", "decision_function"]
+
+Folds = Callable[[], tuple[Cohort, list[Split]]]
+# A model, the cohort as it reads it, and the rows that trained it and that test it.
+FoldFit = tuple[Any, Cohort, Ints, Ints]
 
 
 @public("skdtcomb")
@@ -85,6 +103,8 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
         The number of columns, where X has columns.
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, where X has names.
+    training_digest_ : str
+        One digest of the table and labels, by which a report recognises them.
 
     Examples
     --------
@@ -104,6 +124,7 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
 
     # The cut-off and the folds always use these, so nobody has to request them.
     __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": True}
+    _checks: ClassVar = {"response_method": one_of("auto", *_METHODS)}
 
     def __init__(
         self,
@@ -144,8 +165,7 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
             Weights for the cut-off. With metadata routing off they also go to the
             classifier, and to each step of a pipeline that takes them.
         groups : array-like of shape (n_samples,), default=None
-            Rows of one group stay in one fold. With metadata routing off they also
-            go to a classifier or search that takes them.
+            Rows of one group stay in one fold, also in each `cv` of the classifier.
         **params
             Passed to the classifier's `fit`, or routed if metadata routing is on.
 
@@ -156,30 +176,33 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
         """
         labels = self._learn_labels(y)
         check_aligned(X=X, y=y, sample_weight=sample_weight, groups=groups)
-        weights = check_weights(sample_weight, labels)
-        self.response_method_ = self._choose_method()
-        y = labels.per_row()
+        if (weights := check_weights(sample_weight, labels)) is not None:
+            weights = (weights / one_observation(weights[weights > 0])).round(10)
+        prefit = self._is_prefit()
+        cohort = Cohort(
+            indexable(X)[0],
+            labels.per_row(),
+            labels.positive,
+            stated_pos_label(self),
+            None if groups is None else group_codes(groups),
+            weights,
+            None if prefit else self._fit_params(weights, groups, params),
+        )
         # Split at most once, since `cv` may be a generator.
-        splits = cache(partial(self._splits, X, y, groups))
-        if prefit := self._is_prefit():
+        folds = cache(partial(self._folds, cohort, groups))
+        if prefit:
             self.estimator_ = self._check_prefit(params)
         else:
-            params = self._fit_params(weights, groups, params)
-            self._tune(X, labels, weights, params, splits)
-            self.estimator_ = self._fit_inner(X, y, params)
-        validate_data(self, X, skip_check_array=True)
-        rows: Ints | slice = slice(None)
+            template, fits = self._choose(cohort, folds)
+            self.estimator_ = self._fit_all(template, cohort)
+        self.response_method_ = self._method_of(self.estimator_)
+        self.training_digest_ = table_digest(X, labels.positive)
+        self._check_columns(X, reset=True)
         if prefit or self.cv is None or is_fixed(self._cutoff_rule()[0]):
             score = self._score_with(self.estimator_, X)
         else:
-            rows, score = self._out_of_fold(X, y, weights, params, splits())
-        weights = None if weights is None else weights[rows]
-        positive = labels.positive[rows]
-        if len(np.unique(positive if weights is None else positive[weights > 0])) < 2:
-            raise ValueError(
-                "The test rows of cv hold one class. Use stratified folds."
-            )
-        self._learn_threshold(score, positive, weights)
+            cohort, score = self._out_of_fold(folds()[0], fits)
+        self._learn_threshold(score, cohort.positive, cohort.weights)
         return self
 
     @available_if(lambda self: self._inner().predict_proba)
@@ -197,9 +220,9 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
             The probability of each class, in the order of `classes_`.
         """
         check_is_fitted(self)
-        probabilities = self.estimator_.predict_proba(X)
+        both = probabilities(self.estimator_, X)
         self._check_columns(X)
-        return probabilities
+        return both
 
     def decision_function(self, X: Any) -> Floats:
         """Compute the signed distance from the threshold.
@@ -218,8 +241,8 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
         check_is_fitted(self)
         if self.response_method_ == "decision_function":
             return super().decision_function(X)
-        both = self._positive_last(np.reshape(self.predict_proba(X), (-1, 2)))
-        score = _finite(both[:, 1])
+        both = self.predict_proba(X)[:, :: self._sign()]
+        score = finite(both[:, 1])
         # Each column is precise near 0, where the other has rounded to 1.
         logs = np.log(np.maximum(both, TINY))
         at = np.log(np.maximum([1 - self.threshold_, self.threshold_], TINY))
@@ -241,21 +264,30 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
     def _inner(self) -> Any:
         return getattr(self, "estimator_", self.estimator)
 
-    def _choose_method(self) -> str:
-        asked = check_option(
-            "response_method", self.response_method, ["auto", *_METHODS]
-        )
-        methods = _METHODS if asked == "auto" else [asked]
-        for method in methods:
-            if hasattr(self.estimator, method):
-                return method
-        raise ValueError(
-            f"estimator must be a classifier with {' or '.join(methods)}; "
-            f"got {self.estimator!r}."
-        )
+    def _methods(self, model: Any) -> list[str]:
+        asked = check_params(self).response_method
+        return [m for m in _METHODS if asked in ("auto", m) and hasattr(model, m)]
+
+    def _method_of(self, model: Any) -> str:
+        """Name the method of a fitted model that gives the score."""
+        if not (methods := self._methods(model)):
+            wanted = self.response_method.replace("auto", " or ".join(_METHODS))
+            raise ValueError(
+                f"estimator must be a classifier with {wanted}; got {self.estimator!r}."
+            )
+        return methods[0]
 
     def _neutral_cutoff(self) -> float | None:
-        return EVEN_ODDS if self._choose_method() == "predict_proba" else 0.0
+        # An unfitted StackingClassifier shows neither method.
+        method = [*self._methods(self.estimator), self.response_method][0]
+        return 0.0 if method == "decision_function" else EVEN_ODDS
+
+    def _needs_pos_label(self) -> bool:
+        # Members of an ensemble get 0 and 1, so they cannot ask for it themselves.
+        return super()._needs_pos_label() or any(
+            recoded and isinstance(part, ScoreRule) and part._needs_pos_label()
+            for part, _, recoded in parts(self.estimator)
+        )
 
     def _is_prefit(self) -> bool:
         if isinstance(self.cv, str):
@@ -297,90 +329,91 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
             for keyword in fit_keywords(self.estimator, name)
         } | params
 
-    def _splits(self, X: Any, y: np.ndarray, groups: Any) -> list[Split]:
-        (X,) = indexable(X)
-        splits = make_splits(
-            self.cv, X, y, groups=groups, random_state=self.random_state
+    def _folds(self, cohort: Cohort, groups: Any) -> tuple[Cohort, list[Split]]:
+        """Return the splits, and the cohort whose rows they number."""
+        whole = None if _input_tags(self.estimator).pairwise else cohort.weights
+        options = {"groups": groups, "random_state": self.random_state}
+        rows, shares, splits = split_weighted(
+            self.cv, cohort.X, cohort.y, whole, **options
         )
-        if not splits:
-            raise ValueError("cv gave no splits. Pass a list, not a used generator.")
-        return splits
+        if not isinstance(rows, slice):
+            shared = {k for k, v in (cohort.fit_params or {}).items() if v is whole}
+            cohort = cohort.take(rows)._replace(weights=shares)
+            cohort.fit_params.update(dict.fromkeys(shared, shares))  # type: ignore[union-attr]
+        every = np.arange(len(cohort.y))
+        return cohort, [(every[train], every[test]) for train, test in splits]
 
-    def _tune(
-        self,
-        X: Any,
-        labels: Labels,
-        weights: Floats | None,
-        params: dict[str, Any],
-        splits: Callable[[], list[Split]],
-    ) -> None:
-        """Let a subclass choose the settings that its `_fit_inner` applies."""
+    def _choose(self, cohort: Cohort, folds: Folds) -> tuple[Any, Iterable[FoldFit]]:
+        """Return the classifier to fit, and its fits on the folds, made on demand."""
+        template = prepare(self.estimator, cohort.pos_label, None)
+        return template, self._fit_folds(template, folds)
 
-    def _fit_inner(self, X: Any, y: np.ndarray, params: dict[str, Any]) -> Any:
-        model = clone(self.estimator)
+    def _fit_all(self, template: Any, cohort: Cohort) -> Any:
         try:
-            model.fit(X, y, **params)
+            return fit_on(template, cohort, None)
         except ValueError as error:
             if "could not convert string to float" in str(error):
-                check_markers(self, X, reset=True, allow_nan=True)  # names the column
+                check_markers(self, cohort.X, reset=True, allow_nan=True)  # names it
             raise
-        return model
 
-    def _out_of_fold(
-        self,
-        X: Any,
-        y: np.ndarray,
-        weights: Floats | None,
-        params: dict[str, Any],
-        splits: list[Split],
-    ) -> tuple[Ints, Floats]:
-        """Return the test rows of all splits, and their scores."""
-        (X,) = indexable(X)
-        # Probabilities share a scale. Each fold's decision values have their own.
-        rescale = self.response_method_ == "decision_function"
-        final = self._score_with(self.estimator_, X) if rescale else None
-        pairwise = _input_tags(self.estimator).pairwise
-        scores = []
+    def _fit_folds(self, template: Any, folds: Folds) -> Iterator[FoldFit]:
+        cohort, splits = folds()
         for train, test in splits:
-            if (y[train] == y[train[0]]).all():
+            if len(np.unique(cohort.positive[train])) < 2:
                 raise ValueError(
                     "A training fold holds one class. Use stratified folds, or "
                     "cv=None if a class has a single subject or group."
                 )
-            known = _safe_indexing(X, train, axis=1) if pairwise else X
-            X_train = _safe_indexing(known, train)
-            fold_params = {k: take_rows(v, train, len(y)) for k, v in params.items()}
-            model = self._fit_inner(X_train, y[train], fold_params)
-            score = self._score_with(model, _safe_indexing(known, test))
-            if final is not None:
-                own = self._score_with(model, X_train)
-                fold_weights = take_rows(weights, train, len(y))
-                score = match_scale(score, own, final[train], fold_weights)
-            scores.append(score)
-        return np.concatenate([test for _, test in splits]), np.concatenate(scores)
+            known = cohort
+            if _input_tags(template).pairwise:
+                known = cohort._replace(X=_safe_indexing(cohort.X, train, axis=1))
+            yield fit_on(template, known, train), known, train, test
 
-    def _positive_last(self, probabilities: np.ndarray) -> Floats:
-        step = 1 if self.pos_label_ == self.classes_[1] else -1
-        return np.asarray(probabilities[:, ::step], dtype=np.float64)
+    def _out_of_fold(
+        self, cohort: Cohort, fits: Iterable[FoldFit]
+    ) -> tuple[Cohort, Floats]:
+        """Return the test rows of all splits, and their scores."""
+        # Probabilities share a scale. Each fold's decision values have their own.
+        rescale = self.response_method_ == "decision_function"
+        final = self._score_with(self.estimator_, cohort.X) if rescale else None
+        tests, scores = [], []
+        for model, known, train, test in fits:
+            score = self._score_with(model, known.markers(test))
+            if final is not None:
+                own = self._score_with(model, known.markers(train))
+                weights = None if cohort.weights is None else cohort.weights[train]
+                score = match_scale(score, own, final[train], weights)
+            tests.append(test)
+            scores.append(score)
+        tested = cohort._replace(X=cohort.y).take(np.concatenate(tests))
+        if not np.bincount(tested.positive, tested.weights, 2).all():
+            raise ValueError(
+                "The test rows of cv hold one class. Use stratified folds."
+            )
+        return tested, np.concatenate(scores)
+
+    def _sign(self) -> int:
+        return 1 if self.pos_label_ == self.classes_[1] else -1
 
     def _score_with(self, model: Any, X: Any) -> Floats:
         if self.response_method_ == "predict_proba":
-            both = np.reshape(model.predict_proba(X), (-1, 2))
-            return _finite(self._positive_last(both)[:, 1])
-        score = _finite(np.atleast_1d(model.decision_function(X)).astype(np.float64))
-        return score if self.pos_label_ == self.classes_[1] else -score
+            return finite(probabilities(model, X)[:, :: self._sign()][:, 1])
+        return self._sign() * finite(model.decision_function(X))
 
     def _linked_score(self, X: Any) -> Floats:
         score = self._score_with(self.estimator_, X)
         self._check_columns(X)
         return score
 
-    def _check_columns(self, X: Any) -> None:
+    def _check_columns(self, X: Any, reset: bool = False) -> None:
         # Not every classifier notices renamed or reordered columns. Ours do, and know
         # that a longitudinal profile may have any number of them.
-        core = getattr(self.estimator_, "best_estimator_", self.estimator_)
-        if not isinstance(core, ScoreRule):
-            validate_data(self, X, reset=False, skip_check_array=True)
+        steps, core = unwrap(self.estimator_)
+        if reset or steps or not isinstance(core, ScoreRule):
+            if hasattr(X, "columns"):
+                check_columns(self, X, reset=reset)
+            else:
+                validate_data(self, X, reset=reset, skip_check_array=True)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -436,10 +469,6 @@ class YoudenThresholdClassifier(CutoffClassifier):
 
     def _cutoff_rule(self) -> tuple[Any, dict[str, Any] | None]:
         return "youden", None
-
-
-def _finite(score: Floats) -> Floats:
-    return check_vector("The estimator's score", score)
 
 
 def _input_tags(estimator: Any) -> Any:

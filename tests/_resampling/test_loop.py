@@ -10,8 +10,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import ExtraTreeClassifier
 
 from skdtcomb import PenalizedCombiner, compare_combiners
+from skdtcomb._resampling import _loop
 from skdtcomb.exceptions import ConstantScoreWarning
-from skdtcomb.model_selection import _loop, bootstrap_roc
+from skdtcomb.model_selection import bootstrap_roc
 from tests.model_selection.data import simulate
 
 

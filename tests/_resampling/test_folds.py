@@ -12,8 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, cross_validate
 from sklearn.tree import DecisionTreeClassifier
 
-from skdtcomb._resampling._copies import _rank_rows
-from skdtcomb._resampling._splits import make_splits
+from skdtcomb._resampling import make_splits, split_weighted
 from skdtcomb.model_selection import PatientKFold
 
 
@@ -71,7 +70,9 @@ def test_seeds_and_repeats_give_other_folds(data):
 KINDS = {
     "missing": lambda X: np.where(X > 1, np.nan, X),
     "wide": lambda X: np.hstack([np.full((len(X), 9), np.nan), X]),
-    "text frame": lambda X: pd.DataFrame({"site": "a", "x": X[:, 0], "gap": None}),
+    "text frame": lambda X: pd.DataFrame(
+        {"site": "a", "x": X[:, 0], "z": X[:, 1].astype(str), "gap": None}
+    ),
     "nullable": lambda X: pd.DataFrame(X).astype("Float64").mask(X > 1),
     "sparse": lambda X: sparse.coo_matrix(np.where(X > -1, X, 0)),
     "documents": lambda X: [f"note {row}" for row in X],
@@ -79,7 +80,7 @@ KINDS = {
     "ragged": lambda X: [row[: 1 + (row[0] > 0)] for row in X],
     "images": lambda X: np.stack([X, X], axis=2),
     "polars": lambda X: pytest.importorskip("polars").DataFrame(
-        {"site": ["a"] * len(X), "x": X[:, 0]}
+        {"site": ["a"] * len(X), "x": X[:, 0], "z": X[:, 1]}
     ),
 }
 
@@ -91,15 +92,6 @@ def test_copies_stay_together_in_any_kind_of_table(data, kind):
     fold_of = folds(KINDS[kind](X[rows]), y[rows])
     assert together(fold_of, rows)
     assert fold_of.max() == 4
-
-
-@given(st.integers(1, 12), st.integers(0, 99))
-def test_rows_are_ranked_as_tuples_sort(n_columns, seed):
-    values = [-np.inf, -2.5, -0.0, 0.0, 1e-300, 3.0]
-    rng = np.random.default_rng(seed)
-    X = rng.choice(values, size=(20, n_columns))[rng.integers(20, size=40)]
-    distinct = sorted(set(map(tuple, X)))
-    assert _rank_rows(X).tolist() == [distinct.index(tuple(row)) for row in X]
 
 
 def test_oversampled_cases_stay_together(data):
@@ -129,11 +121,34 @@ def test_a_discrete_marker_that_separates_the_classes_gives_even_folds(levels):
     assert np.ptp(np.bincount(folds(x[:, None], x > x.mean()), minlength=5)) == 0
 
 
-def test_a_pile_at_the_detection_limit_is_spread_but_copies_are_not():
-    x = np.r_[np.zeros(100), np.repeat(np.arange(1, 21), 2), np.arange(21, 61)]
-    fold_of = folds(x[:, None], x > 40)
-    assert np.bincount(fold_of[:100], minlength=5).min() >= 10
-    assert together(fold_of[100:], x[100:])
+def test_a_pile_at_the_detection_limit_is_spread():
+    X = np.random.default_rng(0).normal(size=(200, 2)).clip(0.5)
+    pile = (X == 0.5).all(axis=1)
+    assert np.bincount(folds(X, np.arange(200) % 2)[pile], minlength=5).min() >= 10
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 8])
+@given(st.integers(0, 999), st.integers(2, 6))
+def test_weighted_rows_are_split_as_repeated_rows_are(decimals, seed, heaviest):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(60, 2)).clip(0).round(decimals), np.arange(60) % 2
+    counts = np.r_[2, 2, rng.integers(heaviest, size=58)]
+    cells = np.unique(np.c_[X, y], axis=0, return_inverse=True)[1].ravel()
+    repeated = rng.permutation(np.arange(60).repeat(counts))
+    expected = [
+        np.bincount(cells[repeated[test]], minlength=60)
+        for _, test in make_splits(5, X[repeated], y[repeated])
+    ]
+    rows, weights, splits = split_weighted(5, X, y, counts)
+    found = [np.bincount(cells[rows][test], weights[test], 60) for _, test in splits]
+    np.testing.assert_allclose(found, expected)
+
+
+def test_an_outcome_of_time_and_event_is_stratified_by_event(data):
+    X, y = data
+    outcome = pd.DataFrame({"time": X[:, 0] ** 2, "event": y})
+    assert (folds(X, outcome) == folds(X, y)).all()
+    assert (folds(X, outcome.to_records(index=False)) == folds(X, y)).all()
 
 
 @given(st.integers(0, 999))
@@ -181,6 +196,7 @@ def test_other_splitters_pass_through(data):
         ({}, list("aaab"), None, "Class 'b' has only 1 sample"),
         ({}, [0, 0, 1, 1], [1, 2, 3, 3], "Class 1 has only 1 group"),
         ({}, [0, 0, 1, 1], [1, 2, None, 3], "groups is missing"),
+        ({}, [0, 0, 1, 1], ["P1", "P1 ", "P2", "P3"], "P1 "),
         ({}, [0, 0, 1], None, "inconsistent numbers"),
         ({"n_splits": 1}, [0, 0, 1, 1], None, "number of folds must be an integer"),
     ],
