@@ -2,6 +2,7 @@
 
 from ._accuracy import accuracy_table, youden_score
 from ._accuracy import all_measures as all_measures
+from ._accuracy import measure_table as measure_table
 from ._benefit import net_benefit
 from ._brier import (
     BrierDecomposition,
@@ -9,9 +10,14 @@ from ._brier import (
     brier_decomposition,
     probability_scorer,
 )
+from ._calibration import Calibration as Calibration
+from ._calibration import calibration_statistics, smooth_calibration_curve
 from ._delong import AUCComparison, AUCResult, delong_auc, delong_test
+from ._inference import ALTERNATIVES as ALTERNATIVES
+from ._inference import auc_comparison as auc_comparison
 from ._inference import auc_inference as auc_inference
 from ._inference import confidence_limits as confidence_limits
+from ._inference import difference_error as difference_error
 from ._inference import tail_pvalue as tail_pvalue
 from ._intervals import Intervals as Intervals
 from ._intervals import check_prevalence as check_prevalence
@@ -24,6 +30,8 @@ from ._sample import Sample as Sample
 from ._sample import check_sample as check_sample
 from ._sample import each_direction as each_direction
 from ._sample import kish_size as kish_size
+from ._sample import missing_rows as missing_rows
+from ._sample import warn_caller as warn_caller
 from ._sample import warn_of_reversed_risks as warn_of_reversed_risks
 from ._scorers import (
     partial_auc_scorer,
@@ -41,6 +49,7 @@ __all__ = [
     "accuracy_table",
     "biserial_correlation",
     "brier_decomposition",
+    "calibration_statistics",
     "delong_auc",
     "delong_test",
     "net_benefit",
@@ -48,6 +57,7 @@ __all__ = [
     "partial_auc_scorer",
     "probability_scorer",
     "sensitivity_at_specificity_scorer",
+    "smooth_calibration_curve",
     "specificity_at_sensitivity_scorer",
     "youden_score",
     "youden_scorer",

@@ -18,6 +18,8 @@ from .._validation import (
     check_option,
     check_vector,
     check_weights,
+    refuse_respelt_ids,
+    refuse_survival_outcome,
 )
 from ..exceptions import DirectionWarning
 
@@ -174,6 +176,7 @@ def check_sample(
     refuses. A `nan_policy` of None is for callers that offer none. `one_class`
     admits a sample of cases only, or of controls only.
     """
+    refuse_survival_outcome(y_true)
     check = partial(check_vector, allow_nan=True) if numeric else label_column
     try:
         values = [check(name, column) for name, column in columns.items()]
@@ -204,8 +207,11 @@ def check_sample(
             raise
         labels = _one_class(found[0], pos_label, values[0], numeric)
     weights = check_weights(sample_weight, None if one_class else labels)
-    units = None if groups is None else pd.factorize(groups[~missing])[0]
-    if units is None and weights is not None and (fraction := weights % 1).any():
+    units = None
+    if groups is not None:
+        refuse_respelt_ids(groups[~missing], "groups")
+        units = pd.factorize(groups[~missing])[0]
+    elif weights is not None and (fraction := weights % 1).any():
         if frequencies:
             row = fraction.argmax()
             raise ValueError(

@@ -4,10 +4,8 @@ from .counts import TOLERANCE, Counts, count_table, weight_at
 from .placements import (
     cutoff_places,
     dense_ranks,
-    paired_variance_parts,
     placements,
     twice_above,
-    variance_of_mean,
     variance_parts,
 )
 from .rescale import match_scale
@@ -19,10 +17,8 @@ __all__ = [
     "cutoff_places",
     "dense_ranks",
     "match_scale",
-    "paired_variance_parts",
     "placements",
     "twice_above",
-    "variance_of_mean",
     "variance_parts",
     "weight_at",
 ]

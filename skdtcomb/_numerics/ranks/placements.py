@@ -38,7 +38,7 @@ def variance_parts(counts: Counts) -> list[float]:
     number, so a variance that should be zero is exactly zero.
     """
     return [
-        variance_of_mean(twice_above(other), weight_at(own)) / (2 * other.item(0)) ** 2
+        _variance_of_mean(twice_above(other), weight_at(own)) / (2 * other.item(0)) ** 2
         for own, other in [(counts.tp, counts.fp), (counts.fp, counts.tp)]
     ]
 
@@ -59,18 +59,10 @@ def cutoff_places(values: Floats, cutoffs: Floats) -> np.ndarray:
     return places
 
 
-def variance_of_mean(values: Floats, copies: Floats) -> float:
+def _variance_of_mean(values: Floats, copies: Floats) -> float:
     """Return NaN for a single subject. `values` is overwritten."""
     n = float(copies.sum())
     values -= values[copies.argmax()]
     values -= values @ copies / n
     values *= values
     return float(values @ copies) / (n * (n - 1)) if n > 1 else np.nan
-
-
-def paired_variance_parts(
-    scores: list[Floats], tables: list[Counts], positive: Bools, weights: None
-) -> list[float]:
-    """Return `variance_parts` for the difference between the AUCs of two scores."""
-    gap = np.subtract(*(placements(dense_ranks(s), positive, weights) for s in scores))
-    return [variance_of_mean(gap[m], np.ones(m.sum())) for m in (positive, ~positive)]

@@ -1,0 +1,25 @@
+"""Markers for outcomes with censored follow-up."""
+
+from ._accuracy import (
+    horizon_labels,
+    time_dependent_accuracy,
+    time_dependent_brier,
+    time_dependent_cutoff,
+    time_dependent_roc,
+)
+from ._auc import time_dependent_auc, time_dependent_test
+from ._classifier import HorizonClassifier, time_dependent_auc_scorer
+from ._follow_up import FollowUp as FollowUp
+from ._outcome import check_outcome as check_outcome
+
+__all__ = [
+    "HorizonClassifier",
+    "horizon_labels",
+    "time_dependent_accuracy",
+    "time_dependent_auc",
+    "time_dependent_auc_scorer",
+    "time_dependent_brier",
+    "time_dependent_cutoff",
+    "time_dependent_roc",
+    "time_dependent_test",
+]
