@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._numerics import Bools, Floats
 from .._numerics.ranks import count_table
 from .._public import public
-from .._resampling import check_classifier, fit_keywords, parameters_named, table_digest
+from .._resampling import check_classifier, fit_keywords, table_digest, values_of
 from .._validation import check_aligned, declare_categories
 from ._follow_up import FollowUp, check_follow_up
 from ._outcome import check_outcome
@@ -108,10 +108,10 @@ class HorizonClassifier(MetaEstimatorMixin, BaseEstimator):
         """
         vars(self).pop("estimator_", None)
         model = clone(check_classifier(self.estimator))
-        for path, label in parameters_named("pos_label", model.get_params()):
+        for label in values_of("pos_label", model):
             if label not in (None, 1):
                 raise ValueError(
-                    f"The estimator has {path}={label!r}, but the event is always "
+                    f"The estimator has pos_label={label!r}, but the event is always "
                     "class 1. Leave it out; cause= chooses among several events."
                 )
         records, positive, weights = self.label_outcome(y)
