@@ -345,7 +345,7 @@ def delong_test(
         aucs, covariance, sizes, tail, interval, alternative, degrees
     )
     return AUCComparison(
-        aucs=aucs,
+        aucs=(aucs[0], aucs[1]),
         difference=aucs[0] - aucs[1],
         standard_error=error,
         confidence_level=confidence_level,

@@ -46,7 +46,7 @@ class Sample(NamedTuple):
         """Which rows are diseased."""
         return self.labels.positive
 
-    def class_weights(self) -> tuple[Floats, Floats]:
+    def class_weights(self) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's weight as a case, and as a control."""
         weights = 1.0 if self.weights is None else self.weights
         return self.positive * weights, ~self.positive * weights
@@ -142,7 +142,7 @@ def each_direction(direction: Any, n_scores: int) -> list[str | None]:
     return list(direction)
 
 
-def kish_size(weights: Floats) -> float:
+def kish_size(weights: np.ndarray) -> float:
     """Count the equal weights that would make a mean as precise as these do."""
     scaled = weights / weights.max()
     return float(scaled.sum() ** 2 / (scaled @ scaled))

@@ -29,8 +29,8 @@ def covariance_parts(sample: Sample, terms: list[Floats]) -> Floats:
             part += (own * weights) @ own.T / total**2 * _bessel(total)
         else:
             units, n = sample.units.compress(member), len(member)
-            sums.append(np.array([np.bincount(units, v * weights, n) for v in own]))
-            sums[-1] /= total
+            own *= weights / total
+            sums.append(np.array([np.bincount(units, row, n) for row in own]))
             n_units = np.count_nonzero(np.bincount(units))
             part += sums[-1] @ sums[-1].T * _bessel(n_units)
     if sample.units is not None:
@@ -45,11 +45,13 @@ def standard_error(sample: Sample, terms: Floats) -> float:
     return math.sqrt(max(covariance_parts(sample, [terms]).sum(), 0.0))
 
 
-def _bessel(n: float) -> float:
-    return n / (n - 1) if n > 1 else math.nan
+def _bessel(n: float | np.integer) -> float:
+    return float(n / (n - 1)) if n > 1 else math.nan
 
 
-def effective_size(sample: Sample, rows: Bools, values: Floats, tail: float) -> float:
+def effective_size(
+    sample: Sample, rows: Bools, values: np.ndarray, tail: float
+) -> float:
     """Count the independent subjects whose mean is as precise as that of some rows.
 
     As in Korn and Graubard (1998), but Student's t has a degree of freedom for each

@@ -5,15 +5,23 @@ from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
-from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._numerics import Bools, Floats
 from .._numerics.ranks import count_table
 from .._public import public
-from .._resampling import check_classifier, fit_keywords, table_digest, values_of
+from .._resampling import (
+    Cohort,
+    check_classifier,
+    fit_keywords,
+    fit_on,
+    group_codes,
+    table_digest,
+    values_of,
+)
 from .._validation import check_aligned, declare_categories
 from ._follow_up import FollowUp, check_follow_up
 from ._outcome import check_outcome
@@ -106,8 +114,8 @@ class HorizonClassifier(MetaEstimatorMixin, BaseEstimator):
         self
             The fitted classifier.
         """
-        vars(self).pop("estimator_", None)
-        model = clone(check_classifier(self.estimator))
+        self.__dict__.pop("estimator_", None)
+        model = check_classifier(self.estimator)
         for label in values_of("pos_label", model):
             if label not in (None, 1):
                 raise ValueError(
@@ -116,22 +124,20 @@ class HorizonClassifier(MetaEstimatorMixin, BaseEstimator):
                 )
         records, positive, weights = self.label_outcome(y)
         check_aligned(X=X, y=records if isinstance(y, dict) else y, groups=groups)
-        known, params = np.flatnonzero(weights), {}
+        params = {}
         if not np.isin(weights, [0, 1]).all():
-            params = dict.fromkeys(fit_keywords(model, "sample_weight"), weights[known])
+            params = dict.fromkeys(fit_keywords(model, "sample_weight"), weights)
             if not params:
                 raise ValueError(
                     f"{type(model).__name__} takes no sample_weight in fit, which "
                     "censoring needs. Choose another estimator, and leave out samplers."
                 )
-        if groups is not None:
-            own = np.asarray(groups)[known]
-            params |= dict.fromkeys(fit_keywords(model, "groups"), own)
         table = indexable(X)[0]
         if getattr(model, "_reads_tables", False):
             table = declare_categories(X)  # some may occur only in rows left out
-        markers = _safe_indexing(table, known)
-        self.estimator_ = model.fit(markers, 1 * positive[known], **params)
+        groups = None if groups is None else group_codes(groups)
+        cohort = Cohort(table, 1 * positive, positive, 1, groups, fit_params=params)
+        self.estimator_ = fit_on(model, cohort, np.flatnonzero(weights))
         self.classes_ = np.array([0, 1])
         self.training_digest_ = table_digest(X, records)
         return self
