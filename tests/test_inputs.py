@@ -3,8 +3,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.ensemble import VotingClassifier
+from sklearn.pipeline import make_pipeline
 
 from skdtcomb import LogisticCombiner
+from skdtcomb._validation import stated_pos_label
 from skdtcomb._validation._labels import check_labels
 from skdtcomb._validation._markers import check_vector
 
@@ -106,6 +109,13 @@ def test_only_conventional_labels_have_a_known_positive_class(labels):
         check_labels([1, 2], None, need_pos_label=True)
     with pytest.raises(ValueError, match="pos_label='1' is not a label"):
         check_labels(labels, "1", need_pos_label=True)
+
+
+def test_an_ensemble_states_the_positive_class_of_its_members():
+    members = [("a", "drop"), ("b", LogisticCombiner())]
+    assert stated_pos_label(VotingClassifier(members)) is None
+    members.append(("c", make_pipeline(LogisticCombiner(pos_label=0))))
+    assert stated_pos_label(VotingClassifier(members)) == 0
 
 
 @given(st.integers(-999_999, 999_999), st.integers(0, 12))

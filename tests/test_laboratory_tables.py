@@ -62,6 +62,7 @@ def test_a_limit_stays_on_its_side_of_a_measured_value(limit):
         ),
         (pd.cut([7, 1], [0, 5, 10]), "ordered", ("(0, 5]", "(5, 10]"), [1, 0]),
         (pd.Categorical(["<1", "2.5"]), "number", (), [0.5, 2.5]),
+        (["1/80", "1/40", "2a/2b"], "nominal", ("1/40", "1/80", "2a/2b"), [1, 0, 2]),
         ([None, ""], "number", (), [nan, nan]),
         ([True, None, False], "number", (), [1, nan, 0]),
     ],

@@ -37,7 +37,7 @@ _MISTAKES = {
         "It looks like a date or a time: turn it into a number, such as an age, or "
         "leave the column out."
     ),
-    rf"[<>≤≥=\s]*{_NUMBER}\s*(%|[a-zµμ]*/[a-zµμ0-9.]+)": (
+    rf"[<>≤≥=\s]*{_NUMBER}\s*(%|[a-zµμ]*/[a-zµμ][a-z0-9./]*)": (
         "Take the unit out of the cells, once all are in the same unit."
     ),
 }

@@ -25,10 +25,13 @@ class Labels(NamedTuple):
 
 
 def stated_pos_label(model: Any) -> Any:
-    """Return the `pos_label` given to a model or to the one it wraps, or None."""
+    """Return the `pos_label` given to a model or to one that it holds, or None."""
     while model is not None:
         if (label := getattr(model, "pos_label", None)) is not None:
             return label
+        if isinstance(members := getattr(model, "estimators", None), list):
+            stated = (stated_pos_label(member) for _, member in members)
+            return next((label for label in stated if label is not None), None)
         if steps := getattr(model, "steps", None):
             model = steps[-1][1]
         else:

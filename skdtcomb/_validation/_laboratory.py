@@ -69,10 +69,10 @@ def read_table(
         columns = [column for _, column in read]
     else:
         columns = [Column(name) for name in names]
-    for j in np.flatnonzero(np.isinf(matrix).any(axis=0)):
+    for j in np.flatnonzero(np.isinf(matrix).any(axis=0)).tolist():
         refuse_infinite(matrix[:, j], f"Marker {names[j]!r}")
     # A fraction in the first rows clears most columns at once.
-    for j in np.flatnonzero(~(matrix[:8] % 1 > 0).any(axis=0)):
+    for j in np.flatnonzero(~(matrix[:8] % 1 > 0).any(axis=0)).tolist():
         if columns[j].levels:
             continue
         if are_serial_numbers(matrix[:, j], names[j], len(names)):

@@ -69,9 +69,15 @@ def check_flag(name: str, value: Any) -> bool:
 Check = Callable[[str, Any], Any]
 
 
-def number(low: float = -np.inf, high: float = np.inf, **kind: bool) -> Check:
+def number(
+    low: float = -np.inf,
+    high: float = np.inf,
+    *,
+    strict: bool = False,
+    integer: bool = False,
+) -> Check:
     """Make an entry of a parameter table from the arguments of `check_number`."""
-    return partial(check_number, low=low, high=high, **kind)
+    return partial(check_number, low=low, high=high, strict=strict, integer=integer)
 
 
 def one_of(*options: str) -> Check:

@@ -177,10 +177,13 @@ def _column(visits: Any, name: Any) -> pd.Series:
             f"visits must be a table with named columns, not {type(visits).__name__}."
         )
     columns = list(visits)
-    is_pandas = isinstance(visits, pd.DataFrame)
     if columns.count(name) == 1:
         column = visits[name]
-    elif is_pandas and name not in columns and name in visits.index.names:
+    elif (
+        not isinstance(visits, dict)
+        and name not in columns
+        and name in visits.index.names
+    ):
         column = visits.index.get_level_values(name)
     else:
         raise ValueError(

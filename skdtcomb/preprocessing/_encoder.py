@@ -183,7 +183,7 @@ class MarkerEncoder(TransformerMixin, BaseEstimator):
 
     def _learn(self, X: Any, sample_weight: Any) -> tuple[Floats, Floats]:
         scale = optional(one_of(*_SCALES))("transform", self._transform)
-        vars(self).pop("terms_", None)
+        self.__dict__.pop("terms_", None)
         table = check_columns(self, X, reset=True)
         weights = check_weights(sample_weight)
         check_aligned(X=table, sample_weight=sample_weight)
@@ -232,34 +232,43 @@ def _category_terms(
 def _result_term(
     j: int, name: str, x: Floats, weights: Floats, scale: str | None
 ) -> Expression:
-    """Return a column of results on its scale, given the values that are not blank."""
-    term: Expression = Result(j)
+    """Return a column of results on its scale, given the values that are not blank.
+
+    The stand-in for a blank is in the marker's own units, so that a formula shows it.
+    """
     if not len(x):
-        return Fill(term, 0.0)
-    if scale is not None and ((x != 0) & (x != 1)).any():
-        term = _SCALES[scale](term, name, x, weights)
-        x = Values(lambda _: x, len(x)).evaluate(term)
-    return Fill(term, float(weighted_mean(x[:, None], weights)[0]))
+        return Fill(Result(j), 0.0)
+    if scale is None or ((x == 0) | (x == 1)).all():
+        return Fill(Result(j), _mean(x, weights))
+    return _SCALES[scale](j, name, x, weights)
 
 
-def _logarithm(of: Expression, name: str, x: Floats, weights: Floats) -> Expression:
+def _logarithm(j: int, name: str, x: Floats, weights: Floats) -> Expression:
     if x.min() < 0:
         raise ValueError(
             f"Negative values in data: marker {name!r} goes down to {x.min():g}, so it "
             "has no logarithm. Use transform='normal', or make it a blank if it is a "
             "code for one."
         )
-    return Apply("log", Clip(of, float(x[x > 0].min() / 2), np.inf))
+    floor = float(x[x > 0].min() / 2)
+    typical = float(np.exp(_mean(np.log(x.clip(floor)), weights)))
+    return Apply("log", Clip(Fill(Result(j), typical), floor, np.inf))
 
 
-def _normal_scores(of: Expression, name: str, x: Floats, weights: Floats) -> Expression:
+def _normal_scores(j: int, name: str, x: Floats, weights: Floats) -> Expression:
     knots = np.unique(weighted_quantiles(x, weights, _KNOT_LEVELS))
     # Tied values, such as all results below a limit, share their middle rank.
     below, up_to = (
         np.bincount(knots.searchsorted(x, side), weights, len(knots) + 1).cumsum()[:-1]
         for side in ("right", "left")
     )
-    return Curve.through(of, knots, ndtri((below + up_to) / (2 * weights.sum())))
+    scores = ndtri((below + up_to) / (2 * weights.sum()))
+    typical = np.interp(_mean(np.interp(x, knots, scores), weights), scores, knots)
+    return Curve.through(Fill(Result(j), float(typical)), knots, scores)
+
+
+def _mean(x: Floats, weights: Floats) -> float:
+    return float(weighted_mean(x[:, None], weights)[0])
 
 
 _SCALES = {"log": _logarithm, "normal": _normal_scores}
