@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._numerics import Floats, weighted_mean, weighted_quantiles
+from .._numerics import Floats, unless_equal, weighted_mean
 from .._public import public
 from .._validation import (
     Column,
@@ -191,8 +191,7 @@ class MarkerEncoder(TransformerMixin, BaseEstimator):
         weights = np.ones(len(matrix)) if weights is None else weights
         outputs: dict[tuple[int, Any], Expression] = {}
         for j, column in enumerate(columns):
-            seen = ~np.isnan(matrix[:, j]) & (weights > 0)
-            x, w = matrix[seen, j], weights[seen]
+            x, w = _observed(matrix[:, j], weights)
             if column.levels:
                 outputs |= _category_terms(j, column, x, w)
             else:
@@ -214,6 +213,16 @@ class MarkerEncoder(TransformerMixin, BaseEstimator):
         return tags
 
 
+def _observed(column: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Return a column's distinct values in order, and the weight of each."""
+    seen = ~np.isnan(column) & (weights > 0)
+    if unless_equal(weights) is None:  # sorting is several times as fast as argsort
+        values, counts = np.unique(column[seen], return_counts=True)
+        return values, counts * weights[0]
+    values, places = np.unique(column[seen], return_inverse=True)
+    return values, np.bincount(places, weights[seen])
+
+
 def _category_terms(
     j: int, column: Column, places: Floats, weights: Floats
 ) -> dict[tuple[int, Any], Expression]:
@@ -232,7 +241,7 @@ def _category_terms(
 def _result_term(
     j: int, name: str, x: Floats, weights: Floats, scale: str | None
 ) -> Expression:
-    """Return a column of results on its scale, given the values that are not blank.
+    """Return a column of results on its scale, given the output of `_observed`.
 
     The stand-in for a blank is in the marker's own units, so that a formula shows it.
     """
@@ -256,13 +265,10 @@ def _logarithm(j: int, name: str, x: Floats, weights: Floats) -> Expression:
 
 
 def _normal_scores(j: int, name: str, x: Floats, weights: Floats) -> Expression:
-    knots = np.unique(weighted_quantiles(x, weights, _KNOT_LEVELS))
+    ends = weights.cumsum()
+    at = np.unique(ends.searchsorted(_KNOT_LEVELS * ends[-1]))
     # Tied values, such as all results below a limit, share their middle rank.
-    below, up_to = (
-        np.bincount(knots.searchsorted(x, side), weights, len(knots) + 1).cumsum()[:-1]
-        for side in ("right", "left")
-    )
-    scores = ndtri((below + up_to) / (2 * weights.sum()))
+    knots, scores = x[at], ndtri((ends[at] - weights[at] / 2) / ends[-1])
     typical = np.interp(_mean(np.interp(x, knots, scores), weights), scores, knots)
     return Curve.through(Fill(Result(j), float(typical)), knots, scores)
 
@@ -279,10 +285,9 @@ def _fill_by_drawing(matrix: Floats, weights: Floats) -> Floats:
     blank, rng = np.isnan(matrix), np.random.default_rng(0)
     filled = matrix.copy(order="F") if blank.any() else matrix
     for j in np.flatnonzero(blank.any(axis=0)):
-        donors = np.flatnonzero(~blank[:, j] & (weights > 0))
-        if len(donors):
-            donors = donors[matrix[donors, j].argsort()]
-            count, ends = blank[:, j].sum(), weights[donors].cumsum()
-            places = (rng.permutation(count) + 0.5) / count * ends[-1]
-            filled[blank[:, j], j] = matrix[donors[ends.searchsorted(places)], j]
+        values, masses = _observed(matrix[:, j], weights)
+        if len(values):
+            count, ends = blank[:, j].sum(), masses.cumsum()
+            places = (np.arange(count) + 0.5) / count * ends[-1]
+            filled[blank[:, j], j] = rng.permutation(values[ends.searchsorted(places)])
     return filled
