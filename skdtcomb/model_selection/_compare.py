@@ -24,6 +24,7 @@ from .._resampling import (
     warn_once,
 )
 from .._validation import check_number
+from ..combiners import LogisticCombiner
 from ..cutoffs import depends_on_class, is_fixed
 from ..exceptions import ConstantScoreWarning
 from ..metrics import tail_probability
@@ -136,6 +137,7 @@ def compare_combiners(
     *,
     groups: Any = None,
     pos_label: Any = None,
+    horizon: float | None = None,
     cutoff: Any = "youden",
     cutoff_params: dict[str, Any] | None = None,
     cv: Any = 5,
@@ -156,9 +158,10 @@ def compare_combiners(
     ----------
     X : array-like of shape (n_samples, n_markers)
         Marker values, profiles from `longitudinal.to_profiles`, or anything that
-        `methods` take.
+        `methods` take. Given blanks, detection limits or categories, a named method
+        that does not read them itself gets a `MarkerEncoder` in front.
     y : array-like of shape (n_samples,)
-        Labels of two classes.
+        Labels of two classes, or a censored outcome with the columns time and event.
     methods : list or dict, default=None
         Names from `available_methods` or the default panel, classifiers, or (label,
         method) pairs. None picks a panel that suits the shape of X. A method that
@@ -168,6 +171,9 @@ def compare_combiners(
     pos_label : label, default=None
         The diseased class. It is needed unless an estimator names it, or the labels
         are booleans, {0, 1} or {-1, 1}.
+    horizon : float, default=None
+        With a censored outcome, the time by which the event is predicted. Each method
+        is put in a `survival.HorizonClassifier`. None takes that of such a method.
     cutoff : str or callable, default="youden"
         The criterion for single markers and for methods given by name. Estimators
         keep their own.
@@ -210,17 +216,19 @@ def compare_combiners(
     if max_markers is not None:
         check_number("max_markers", max_markers, 0, integer=True)
     n_markers = len(marker_names(X))
-    panel = {} if methods is None else _methods.name_methods(methods, n_markers, **rule)
-    built = {name: each for name, each in panel.items() if not isinstance(each, str)}
-    cohort = check_cohort(X, y, groups, pos_label, built.values())
     if methods is None:
-        panel = built = _methods.default_panel(cohort, **rule)
+        probe, _ = _methods.build_methods(LogisticCombiner(), X, horizon)
+        cohort = check_cohort(X, y, groups, pos_label, probe.values())
+        methods = _methods.default_panel(cohort)
+    built, unbuilt = _methods.build_methods(methods, X, horizon, **rule)
+    panel = [*built, *unbuilt]
+    cohort = check_cohort(X, y, groups, pos_label, built.values())
     usual_repeats = 3 if len(cohort.y) <= _MOST_REPEATED_ROWS else 1
     n_repeats = check_repeats(n_repeats, cv, usual_repeats)
     folds = Folds.of(cohort, held_out_splits(cv, cohort, n_repeats, seed))
     templates = {n: prepare(each, cohort.pos_label, seed) for n, each in built.items()}
     results, failures = cross_validate(templates, cohort, folds, **parallel)
-    failures |= {name: why for name, why in panel.items() if name not in built}
+    failures |= unbuilt
     if not results:
         reasons = {why: name for name, why in reversed(failures.items())}
         listed = "".join(f"\n{name}: {why}" for why, name in reasons.items())
@@ -313,9 +321,8 @@ def _method_details(result: CrossValidated, criterion: str) -> dict[str, Any]:
     notes, fits = [], result.performance.fits
     if flat := sum(np.ptp(fit.score) == 0 for fit in fits):
         notes.append(f"Constant score in {flat} of {len(fits)} folds.")
-    if (
-        own := criterion_text(own_criterion(result.model))
-    ).lower() != criterion.lower():
+    own = criterion_text(own_criterion(result.model))
+    if own.lower() != criterion.lower():
         notes.append(f"Its cut-off criterion is {own}, not {criterion}.")
     # The median leaves out the compilation in a process's first fit.
     seconds = np.median([outcome.seconds for outcome in result.outcomes[1:]])

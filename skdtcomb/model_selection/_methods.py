@@ -4,40 +4,93 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.pipeline import make_pipeline
 
 from .._evaluation import marker_names, unused_name
-from .._resampling import Cohort, check_classifier, describe
+from .._resampling import Cohort, check_classifier, describe, parts
+from .._validation import as_table, check_vector, plain_numbers, table_columns
 from ..catalog import available_methods, make_combiner
 from ..combiners import BaseCombiner, LinearLogitCombiner
 from ..longitudinal import STRUCTURES, LongitudinalQDA, is_profile_frame, last_values
-from ..rules import ProbabilityRule, unwrap
+from ..preprocessing import MarkerEncoder
+from ..rules import unwrap
+from ..survival import HorizonClassifier
 
 _FEW_MARKERS = 10
 _MOST_SEARCHED_VALUES = 10_000
 
 
-def name_methods(methods: Any, n_markers: int, **rule: Any) -> dict[str, Any]:
-    """Map distinct names to estimators, or to the reason why one cannot be built."""
+def build_methods(
+    methods: Any, X: Any, horizon: float | None, **rule: Any
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """Map distinct names to estimators, and others to why they cannot be built.
+
+    A method that is given by name is made to suit the table and the outcome.
+    """
+    entries = _labelled(methods)
+    timed = [each for _, method in entries for each in _at_horizons(method)]
+    settings = {"horizon": horizon}
+    if timed and horizon is None:
+        settings = {"horizon": timed[0].horizon, "cause": timed[0].cause}
+    encode = any(isinstance(m, str) for _, m in entries) and _needs_encoder(X)
+    built, failures = {}, {}
+    for label, method in entries:
+        name = unused_name(label, built | failures)
+        estimator = method
+        if isinstance(method, str):
+            try:
+                estimator = _build(method, len(marker_names(X)), **rule)
+            except ImportError as error:
+                failures[name] = describe(error)
+                continue
+        first = encode and estimator is not method
+        first = first and not getattr(estimator, "_reads_tables", False)
+        if settings["horizon"] is not None and not _at_horizons(estimator):
+            estimator = HorizonClassifier(estimator, **settings)
+        built[name] = make_pipeline(MarkerEncoder(), estimator) if first else estimator
+    return built, failures
+
+
+def _labelled(methods: Any) -> list[tuple[str, Any]]:
+    """Pair each name or classifier with the label of its row."""
     if isinstance(methods, str) or hasattr(methods, "fit"):
         methods = [methods]
-    named: dict[str, Any] = {}
-    known = {n.lower(): n for n in [*available_methods().index, *STRUCTURES]}
+    entries = []
     for entry in methods.items() if isinstance(methods, Mapping) else methods:
         is_pair = isinstance(entry, tuple) and len(entry) == 2
         label, method = entry if is_pair else (None, entry)
         if isinstance(method, str):
-            name = known.get(method.lower(), method.lower())
-            try:
-                estimator = _build(name, n_markers, **rule)
-            except ImportError as error:
-                estimator = describe(error)
+            name = method = _spelling(method)
         else:
-            estimator = check_classifier(method)
-            name = type(unwrap(estimator, deep=True)[1]).__name__
-        named[unused_name(name if label is None else str(label), named)] = estimator
-    if not named:
+            name = type(unwrap(check_classifier(method), deep=True)[1]).__name__
+        entries.append((name if label is None else str(label), method))
+    if not entries:
         raise ValueError("methods is empty. Leave it at None for the default panel.")
-    return named
+    return entries
+
+
+def _spelling(name: str) -> str:
+    known = {each.lower(): each for each in [*available_methods().index, *STRUCTURES]}
+    return known.get(name.lower(), name.lower())
+
+
+def _at_horizons(method: Any) -> list[HorizonClassifier]:
+    return [each for each, *_ in parts(method) if isinstance(each, HorizonClassifier)]
+
+
+def _needs_encoder(X: Any) -> bool:
+    """Say whether X is a table with blanks, limits or words."""
+    if sparse.issparse(X) or not marker_names(X):
+        return False
+    if (numbers := plain_numbers(as_table(X))) is not None:
+        return bool(np.isnan(numbers).any())
+    try:
+        for column in table_columns(X):
+            check_vector("", column)
+    except (TypeError, ValueError):
+        return True
+    return False
 
 
 def _build(name: str, n_markers: int, **rule: Any) -> Any:
@@ -50,19 +103,19 @@ def _build(name: str, n_markers: int, **rule: Any) -> Any:
     return make_combiner(name, **rule)
 
 
-def default_panel(cohort: Cohort, **rule: Any) -> dict[str, Any]:
+def default_panel(cohort: Cohort) -> list[str]:
     """Pick one method of each kind that the rows and markers can support."""
     if is_profile_frame(cohort.X):
         joint = ["MVRI", "MVRIS", "KRON_CAR1"] * (last_values(cohort.X).shape[1] > 1)
-        structures = ["RI", "RIS", "RICAR1", *joint]
-        return {name: LongitudinalQDA(name, **rule) for name in structures}
+        return ["RI", "RIS", "RICAR1", *joint]
     n_markers = len(marker_names(cohort.X))
     if not n_markers:
         raise ValueError(
             "The default methods need X as a table with a column for each marker. "
             "Reshape one marker with X.reshape(-1, 1), or pass your own methods."
         )
-    events = min(cohort.positive.sum(), (~cohort.positive).sum())
+    known = None if cohort.weights is None else cohort.weights > 0
+    events = np.bincount(cohort.positive, known).min()
     few = n_markers <= _FEW_MARKERS
     narrow = n_markers <= max(2, events / 2)
     curved = few and events >= max(10, 4 * n_markers)
@@ -78,7 +131,7 @@ def default_panel(cohort: Cohort, **rule: Any) -> dict[str, Any]:
         "sgam": curved,
         "quadratic": curved,  # as the true logit is under unequal covariances
     }
-    return {name: _build(name, n_markers, **rule) for name in suits if suits[name]}
+    return [name for name in suits if suits[name]]
 
 
 def complexity(model: Any, n_markers: int) -> float:
@@ -89,7 +142,7 @@ def complexity(model: Any, n_markers: int) -> float:
     if isinstance(core, LinearLogitCombiner):
         return 0
     if isinstance(core, BaseCombiner):
-        return 2 if isinstance(core, ProbabilityRule) else 1
+        return 2 if core._is_probability else 1
     if hasattr(core, "coef_"):
         return 1 if np.size(core.coef_) <= n_markers else 2
     return 3

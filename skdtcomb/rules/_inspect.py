@@ -13,6 +13,7 @@ from .._numerics import Ints
 from .._validation import marker_names
 from ..cutoffs import is_fixed
 from ._classifier import ScoreRule
+from ._expression import used_columns
 
 
 def unwrap(model: Any, *, deep: bool = False) -> tuple[list[Any], Any]:
@@ -24,6 +25,8 @@ def unwrap(model: Any, *, deep: bool = False) -> tuple[list[Any], Any]:
     steps: list[Any] = []
     if isinstance(model, FrozenEstimator):
         inner = model.estimator
+    elif getattr(model, "_delegates", False):
+        inner = getattr(model, "estimator_", model.estimator)
     elif hasattr(model, "best_estimator_"):
         inner = model.best_estimator_
     elif hasattr(model, "steps"):
@@ -120,8 +123,8 @@ def used_markers(model: Any, columns: Ints) -> Ints | None:
     if hasattr(model, "get_support"):
         support = model.get_support()
         return columns[support] if len(support) == len(columns) else None
-    if isinstance(model, ScoreRule) and not hasattr(model, "coef_"):
-        return columns  # any coefficients are those of derived features
+    if hasattr(model, "expression_"):
+        return columns[used_columns(model.expression_)]
     if np.size(getattr(model, "coef_", [])) == len(columns):
         return columns[np.ravel(model.coef_) != 0]
     return columns

@@ -31,6 +31,7 @@ from skdtcomb.metrics import delong_auc, delong_test
 from skdtcomb.model_selection import Bootstrap, PatientKFold, bootstrap_roc
 from skdtcomb.model_selection._choice import _inner_splits
 from skdtcomb.model_selection._methods import default_panel
+from skdtcomb.rules import Sum
 from tests.model_selection.data import simulate
 
 
@@ -141,10 +142,10 @@ class OneMarker(LogisticCombiner):
         super().__init__()
         self.column = column
 
-    def _fit_score(self, markers, positive, weights):
-        x = markers[:, self.column]
-        slope = x[positive].mean() - x[~positive].mean()
-        self._set_weights(slope * np.eye(markers.shape[1])[self.column])
+    def _fit_score(self, data):
+        x = data.markers[:, self.column]
+        slope = x[data.positive].mean() - x[~data.positive].mean()
+        return Sum.of([data.terms[self.column]], [slope], 0.0)
 
 
 def test_on_noise_the_winner_looks_good_but_is_expected_at_one_half():
@@ -210,7 +211,7 @@ def test_what_cannot_run_keeps_a_row_with_the_reason():
     X, y = simulate()
     X = pd.DataFrame({"logistic": X[:, 0], "gap": np.r_[np.nan, X[1:, 1]]})
     methods = [
-        "logistic",
+        ("logistic", LogisticCombiner()),
         ("imputed", make_pipeline(SimpleImputer(), LogisticCombiner())),
         make_pipeline(SimpleImputer(), KNeighborsClassifier(90)),
         ("large folds only", make_pipeline(SimpleImputer(), KNeighborsClassifier(70))),
@@ -229,7 +230,7 @@ def test_what_cannot_run_keeps_a_row_with_the_reason():
     with pytest.raises(
         ValueError, match=r"No method could run(?s:.*)'gap' has a missing"
     ):
-        compare_combiners(X, y)
+        compare_combiners(X, y, LogisticCombiner())
 
 
 def test_a_constant_score_is_a_note_and_a_warning_only_if_it_wins():
