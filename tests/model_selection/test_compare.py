@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
+from sklearn.ensemble import BaggingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score, roc_curve
@@ -170,12 +171,13 @@ def test_intervals_hold_on_noise_where_delongs_alone_would_not():
     assert 0.92 <= np.mean([row.auc_low <= 0.5 <= row.auc_high for row in rows]) < 1
 
 
-def test_the_simpler_method_wins_unless_it_is_clearly_worse():
-    X, y = simulate(200, seed=3)
-    methods = {"bayes": GaussianNB(), "plain": "logistic"}
-    result = compare_combiners(X, y, methods)
-    assert (result.table.index[0], result.best_method) == ("bayes", "plain")
+@pytest.mark.parametrize("seed", range(4))
+def test_the_simpler_method_wins_unless_it_is_clearly_worse(seed):
+    X, y = simulate(200, seed=seed)
+    twin = BaggingClassifier(LogisticCombiner(), 1, bootstrap=False)
+    assert compare_combiners(X, y, [twin, "logistic"]).best_method == "logistic"
     X[y == 1, 1] *= 4
+    methods = {"plain": "logistic", "bayes": GaussianNB()}
     assert compare_combiners(X, y, methods).best_method == "bayes"
 
 
@@ -278,16 +280,21 @@ def test_the_default_panel_suits_the_shape(shape, expected):
 
 
 @pytest.mark.parametrize(
-    ("model", "least_gain"), [(honesty.normal, -0.005), (honesty.u_shaped, 0.03)]
+    ("model", "method"), [(honesty.normal, "logistic"), (honesty.u_shaped, "quadratic")]
 )
-def test_the_default_winner_is_good_and_honestly_rated(model, least_gain):
+def test_intervals_cover_the_true_auc_of_the_final_fit(model, method):
     rng = np.random.default_rng(0)
-    new_patients = honesty.draw(model, 5000, rng)
-    studies = [honesty.one_study(model, new_patients, rng) for _ in range(8)]
-    summary, covered = map(pd.DataFrame, zip(*studies, strict=True))
-    assert summary.gain.mean() >= least_gain
-    assert abs(summary.bias.mean()) < 3 * 0.035 / np.sqrt(8)  # standard errors
-    assert covered.to_numpy().mean() > 0.8
+    X_new, y_new = honesty.draw(model, 10_000, rng)
+    errors, covered = [], []
+    for _ in range(200):
+        X, y = honesty.draw(model, 200, rng)
+        result = compare_combiners(X, y, method, n_repeats=1, max_markers=0)
+        true = delong_auc(y_new, result.best_estimator.decision_function(X_new)).auc
+        low, high = result.expected_auc_interval
+        errors.append(result.expected_auc - true)
+        covered.append(low <= true <= high)
+    assert abs(np.mean(errors)) < 0.015
+    assert 0.92 <= np.mean(covered) < 1
 
 
 def test_profiles_get_the_longitudinal_models_beside_the_last_value():
