@@ -31,7 +31,8 @@ def test_results_with_limits_and_blanks():
     cells = ["<0.5", "≤ 0.5", " <= 2", ">5000", "≥1e2", "<-4", ">0", "1.5 ", 3, True]
     blanks = ["", " ", "NA", "n/a", "NaN", None, nan, pd.NA]
     values, column = read(cells + blanks)
-    assert column == Column("m", "number", ())
+    limits = (-6, -4), (0.25, 0.5), (0.5, 0), (1, 2), (150, 100), (7500, 5000)
+    assert column == Column("m", "number", (), limits)
     assert_array_equal(
         values, [0.25, 0.25, 1, 7500, 150, -6, 0.5, 1.5, 3, 1] + [nan] * 8
     )

@@ -162,6 +162,15 @@ def limit_side(cell: Any) -> int:
     return -1 if match[1][0] in "<≤" else 1
 
 
+def limits_in(cells: list[Any]) -> tuple[tuple[float, float], ...]:
+    """Return each limit among the cells as (what it is read as, what was typed)."""
+    beyond = [cell for cell in cells if limit_side(cell)]
+    pairs: set[Any] = {
+        (parse_result(cell), float(cell.strip().lstrip("<>≤≥="))) for cell in beyond
+    }
+    return tuple(sorted(pairs))
+
+
 def is_blank(cell: Any) -> bool:
     """Tell whether a cell holds no result."""
     return cell.strip().lower() in BLANKS if isinstance(cell, str) else cell != cell

@@ -13,6 +13,7 @@ from ._cells import (
     is_blank,
     level_key,
     limit_side,
+    limits_in,
     mistake_in,
     not_a_number,
     parse_result,
@@ -45,6 +46,7 @@ class Column(NamedTuple):
     name: str
     kind: Literal["number", "ordered", "nominal"] = "number"
     levels: tuple[Any, ...] = ()
+    limits: tuple[tuple[float, float], ...] = ()  # as read and as typed: (0.25, 0.5)
 
     def read(self, column: Any) -> Floats:
         """Read new rows of this column, with NaN for blanks."""
@@ -92,7 +94,7 @@ def read_column(column: Any, name: str) -> tuple[Floats, Column]:
     codes, cells = distinct_cells(column, subject)
     declared, ordered = declared_levels(column, subject)
     if not ordered and _holds_results(declared or cells, bool(declared)):
-        return results_of(codes, cells, name), Column(name)
+        return results_of(codes, cells, name), Column(name, limits=limits_in(cells))
     if ordered:
         levels = distinct_grades(declared, subject)
     else:
@@ -119,7 +121,7 @@ def declare_categories(X: Any) -> Any:
     for j, read in enumerate(
         map(read_column, table_columns(table), column_names(table))
     ):
-        values, (_, kind, levels) = read
+        values, (_, kind, levels, _) = read
         if levels:
             codes = np.nan_to_num(values, nan=-1).astype(int)
             declared[j] = pd.Categorical.from_codes(codes, levels, kind == "ordered")
