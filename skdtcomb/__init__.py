@@ -14,6 +14,7 @@ from . import (
 from ._public import _new as _new
 from .catalog import available_methods, make_combiner
 from .combiners import (
+    AutoCombiner,
     GAMCombiner,
     LogisticCombiner,
     MinimaxCombiner,
@@ -31,7 +32,7 @@ from .combiners import (
     TodorSaplacanCombiner,
 )
 from .model_selection import compare_combiners
-from .preprocessing import MarkerScaler
+from .preprocessing import MarkerEncoder, MarkerScaler
 from .report import diagnostic_report
 from .rules import Rule
 from .threshold import CutoffClassifier, YoudenThresholdClassifier
@@ -39,9 +40,11 @@ from .threshold import CutoffClassifier, YoudenThresholdClassifier
 __version__ = "0.1.0"
 
 __all__ = [
+    "AutoCombiner",
     "CutoffClassifier",
     "GAMCombiner",
     "LogisticCombiner",
+    "MarkerEncoder",
     "MarkerScaler",
     "MinMaxCombiner",
     "MinimaxCombiner",

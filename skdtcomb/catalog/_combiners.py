@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ..combiners import (
+    AutoCombiner,
     GAMCombiner,
     LogisticCombiner,
     MinimaxCombiner,
@@ -58,6 +59,10 @@ _OPERATORS = {
 }
 
 COMBINERS = {
+    "auto": _nonlinear("Shrunken curves, averaged with trees", AutoCombiner),
+    "additive": _nonlinear(
+        "A short curve for each marker", AutoCombiner, readable=True
+    ),
     "logistic": _linear("Logistic regression", LogisticCombiner),
     "scoring": _linear("Rounded logistic slopes", ScoringCombiner),
     "PT": _linear("Best AUC, on z-scores", PepeThompsonCombiner),

@@ -1,6 +1,7 @@
 """Estimators that combine markers into one score with a cut-off."""
 
 from ._auc import PepeCaiLangtonCombiner, PepeThompsonCombiner, TodorSaplacanCombiner
+from ._auto import AutoCombiner
 from ._base import BaseCombiner
 from ._base import LinearCombiner as LinearCombiner
 from ._base import LinearLogitCombiner as LinearLogitCombiner
@@ -17,6 +18,7 @@ from ._spline import SplineCombiner
 from ._stepwise import StepwiseCombiner
 
 __all__ = [
+    "AutoCombiner",
     "BaseCombiner",
     "GAMCombiner",
     "LogisticCombiner",

@@ -9,6 +9,7 @@ from ._definition import Cut as Cut
 from ._expression import Expression
 from ._expression import Values as Values
 from ._expression import used_columns as used_columns
+from ._forest import Forest
 from ._formula import name_text as name_text
 from ._formula import number_text as number_text
 from ._functions import FUNCTIONS as FUNCTIONS
@@ -41,6 +42,7 @@ __all__ = [
     "Curve",
     "Expression",
     "Fill",
+    "Forest",
     "Marker",
     "OnPaper",
     "Power",
