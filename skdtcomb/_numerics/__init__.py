@@ -3,10 +3,17 @@
 from .arrays import Bools, Floats, Ints
 from .decimals import as_on_paper
 from .linear import linear_score
-from .moments import sample_sd, unless_equal, weighted_mean, weighted_quantiles
+from .moments import (
+    one_observation,
+    sample_sd,
+    unless_equal,
+    weighted_mean,
+    weighted_quantiles,
+)
 from .monotone import fit_network, network_logit
 from .resampling import Random, make_rng, stratified_sampler
-from .rounding import as_typed, lowest_equal, midpoint, starts_new_value
+from .risk_curve import smooth_shares
+from .rounding import as_typed, lowest_equal, midpoint, repeated_values
 
 __all__ = [
     "Bools",
@@ -21,8 +28,10 @@ __all__ = [
     "make_rng",
     "midpoint",
     "network_logit",
+    "one_observation",
+    "repeated_values",
     "sample_sd",
-    "starts_new_value",
+    "smooth_shares",
     "stratified_sampler",
     "unless_equal",
     "weighted_mean",

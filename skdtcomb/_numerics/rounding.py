@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Bools, Floats
+from .arrays import Floats, Ints
 
 # Values that agree to 12 significant digits differ by rounding error only.
 _RELATIVE_ERROR = 1e-12
@@ -39,23 +39,27 @@ def midpoint(below: float, above: float) -> float:
     """Return a cut-off halfway, which `above` reaches and `below` does not."""
     middle = below / 2 + above / 2
     typed = as_typed(middle, max(abs(below), abs(above)))
-    for cutoff in (typed, middle, above):
-        if below < lowest_equal(cutoff) <= above:
+    for cutoff in (typed, middle):
+        reach = lowest_equal(cutoff)
+        if reach <= above and (below < reach or below == above):
             return cutoff
-    return float(np.nextafter(above, -np.inf if middle < above else np.inf))
+    return above
 
 
-def starts_new_value(ascending: Floats) -> Bools:
-    """Mark the floats that exceed their predecessor by more than rounding error."""
+def repeated_values(ascending: Floats) -> Ints:
+    """Find the floats that exceed their predecessor by rounding error only."""
     low, high = ascending.item(0), ascending.item(-1)
-    size = np.abs(ascending[1:])
+    with np.errstate(over="ignore"):
+        gaps = ascending[1:] - ascending[:-1]
+    # Values that are all far from 0 keep the digits in which they differ.
+    close = np.flatnonzero(gaps <= _RELATIVE_ERROR * (high - low)) + 1
+    if not len(close):
+        return close
+    size = np.abs(ascending[close])
     if low < 0 < high:  # terms cancel, so a value near 0 has the error of the others
         quarter = (len(ascending) - 1) // 4
         size = np.maximum(size, np.abs(ascending[[quarter, -1 - quarter]]).max())
-    # Values that are all far from 0 keep the digits in which they differ.
-    error = _RELATIVE_ERROR * np.minimum(size, high - low)
-    with np.errstate(over="ignore"):
-        return np.append(True, np.diff(ascending) > error)
+    return close[gaps[close - 1] <= _RELATIVE_ERROR * size]
 
 
 def _rounded(value: float, digits: int) -> float:

@@ -1,5 +1,6 @@
 """How far a cut-off moves from sample to sample, and how it does on other subjects."""
 
+import contextlib
 import warnings
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,13 +10,16 @@ import pandas as pd
 from sklearn.exceptions import UndefinedMetricWarning
 
 from .._numerics import Floats, Ints, Random, make_rng, stratified_sampler
-from .._numerics.ranks import Counts
+from .._numerics.ranks import Counts, weight_at
 from .._public import public
 from .._validation import check_number, check_option
 from ..metrics import EXACT, SIGNS, Result, check_sample, tail_probability
 from ._candidates import Candidates
-from ._direction import directed_counts
+from ._estimate import estimate_cutoff
+from ._floors import warn_if_short
 from ._search import Criterion, InfeasibleCutoffError
+from ._subjects import Subjects
+from ._values import counts_at, merge_equal
 
 _MAX_RESAMPLES = 1_000_000
 _MAX_SUBJECTS = 20_000_000
@@ -41,7 +45,7 @@ class BootstrapCutoff(Result):
     cutoff : float
         The cut-off on all subjects, as `optimal_cutoff` gives it.
     low, high : float
-        The percentile interval of the resamples' cut-offs; both are observed scores.
+        The percentile interval of the resamples' cut-offs.
     confidence_level : float
         Its level.
     direction : {"higher", "lower"}
@@ -59,6 +63,8 @@ class BootstrapCutoff(Result):
         What limits the interval's meaning, if anything.
     n_omitted : int
         Rows dropped under ``nan_policy="omit"``.
+    method : str
+        How the cut-offs were estimated.
 
     Examples
     --------
@@ -79,6 +85,7 @@ class BootstrapCutoff(Result):
     n_infeasible: int = 0
     note: str = ""
     n_omitted: int = 0
+    method: str = "empirical"
 
 
 def bootstrap_cutoff(
@@ -86,10 +93,12 @@ def bootstrap_cutoff(
     y_score: Any,
     criterion: Any = "youden",
     *,
+    method: str = "empirical",
     pos_label: Any = None,
     direction: str | None = None,
     n_resamples: int = 1000,
     confidence_level: float = 0.95,
+    floor_confidence_level: float | None = None,
     sample_weight: Any = None,
     nan_policy: str = "raise",
     random_state: Any = 0,
@@ -105,6 +114,8 @@ def bootstrap_cutoff(
         A marker, or a model's score on rows that it was not fitted to.
     criterion : str or callable, default="youden"
         As in `optimal_cutoff`.
+    method : {"empirical", "smoothed", "binormal", "neural"}, default="empirical"
+        As in `optimal_cutoff`. It is fitted again in each resample.
     pos_label : label, default=None
         The diseased class. Needed unless the labels are booleans, {0, 1} or {-1, 1}.
     direction : {"higher", "lower"}, default=None
@@ -114,6 +125,9 @@ def bootstrap_cutoff(
         At most 1,000,000.
     confidence_level : float, default=0.95
         The level of the cut-off's interval.
+    floor_confidence_level : float, default=None
+        The share of studies in which a floor must hold on new patients, which
+        `optimal_cutoff` takes as `confidence_level`.
     sample_weight : array-like of shape (n_samples,), default=None
         The whole number of subjects that each row stands for. Subjects are drawn,
         not rows; there may be 20,000,000.
@@ -145,7 +159,9 @@ def bootstrap_cutoff(
     >>> result.sensitivity["out_of_bag"] < result.sensitivity["in_bag"]
     True
     """
-    rule = Criterion(criterion, params)
+    if floor_confidence_level is not None:
+        params["confidence_level"] = floor_confidence_level
+    rule = Criterion(criterion, params | {"method": method})
     # No "auto": a direction taken from all subjects would flatter those left out.
     if direction is not None:
         check_option("direction", direction, SIGNS)
@@ -159,11 +175,13 @@ def bootstrap_cutoff(
         nan_policy,
         frequencies=True,
     )
-    counts, direction = directed_counts(sample, direction)
-    sign = SIGNS[direction]
+    counts, direction = sample.counts(direction)
+    sign, counts = SIGNS[direction], merge_equal(counts)
     _check_size(counts)
-    at, optimal = rule.solve(counts, sign)
-    best = int(optimal.argmax())
+    subjects = Subjects(counts.n_positive, counts.n_negative)
+    cutoff = estimate_cutoff(rule, counts, sign, subjects).optima.item(0)
+    warn_if_short(rule, subjects)
+    at = Candidates(counts_at(counts, np.array([-np.inf, cutoff])), sign, None)
     values = _resample(rule, counts, sign, n_resamples, make_rng(random_state))
     resamples = pd.DataFrame(values.T, columns=_COLUMNS)
     cutoffs = np.sort(values[0][~np.isnan(values[0])])
@@ -171,15 +189,16 @@ def bootstrap_cutoff(
         raise InfeasibleCutoffError("No resample met the criterion. Lower its floor.")
     beyond = int(tail * (len(cutoffs) - 1))
     low, high = cutoffs[[beyond, -1 - beyond]].tolist()
-    n_infeasible, means = n_resamples - len(cutoffs), resamples.mean()
+    n_infeasible, means = n_resamples - len(cutoffs), resamples[_COLUMNS[1:]].mean()
 
     def summary(name: str) -> dict[str, float]:
         bags = {bag: float(means[f"{bag}_{name}"]) for bag in ("in_bag", "out_of_bag")}
-        return {"apparent": getattr(at, name).item(best)} | bags
+        return {"apparent": getattr(at, name).item(1)} | bags
 
     return BootstrapCutoff(
         criterion=rule.name,
-        cutoff=sign * counts.cutoffs.item(best),
+        method=rule.method,
+        cutoff=sign * cutoff,
         low=low,
         high=high,
         confidence_level=confidence_level,
@@ -215,8 +234,11 @@ def _resample(
     # Subjects stand in order of class and score, so the order of rows is immaterial.
     n1, n = int(counts.n_positive), int(counts.n_positive + counts.n_negative)
     draw = stratified_sampler(np.arange(n) >= n1, rng)
-    # The first case and the first control at or above each cut-off.
-    cases, controls = (n1 - counts.tp).astype(np.intp), (n - counts.fp).astype(np.intp)
+    # The first case and the first control at or above each cut-off, and past the last.
+    cases = np.append(n1 - counts.tp, n1).astype(np.intp)
+    controls = np.append(n - counts.fp, n).astype(np.intp)
+    is_plain = rule.method == "empirical" and not rule.promises
+    choose = _choose_at_once if is_plain else _choose_in_turn
     values = np.empty((len(_COLUMNS), n_resamples))
     batch = max(_DRAWS_AT_ONCE // n, 1)
     for start in range(0, n_resamples, batch):
@@ -224,19 +246,40 @@ def _resample(
         drawn = _count_in_rows(draw(part.shape[1]), n)
         before = np.zeros((len(drawn), n + 1), np.intp)
         drawn.cumsum(axis=1, out=before[:, 1:])
-        tp = np.subtract(n1, before.take(cases, axis=1), dtype=np.float64)
-        fp = np.subtract(n, before.take(controls, axis=1), dtype=np.float64)
-        at = Candidates(Counts(counts.cutoffs, tp, fp), sign, rule.prevalence)
-        optimal = rule.optima(at, at.weight > 0)
-        best = optimal.argmax(axis=1)
-        chosen = np.arange(len(best)), best
-        part[0] = sign * counts.cutoffs[best]
-        part[1], part[2] = tp[chosen] / n1, 1 - fp[chosen] / (n - n1)
+        tp = np.subtract(n1, before.take(cases[:-1], axis=1), dtype=np.float64)
+        fp = np.subtract(n, before.take(controls[:-1], axis=1), dtype=np.float64)
+        cutoffs = choose(rule, Counts(counts.cutoffs, tp, fp), sign)
+        best, each = counts.cutoffs.searchsorted(cutoffs), np.arange(len(drawn))
+        part[0] = sign * cutoffs
+        part[1] = 1 - before[each, cases[best]] / n1
+        part[2] = (before[each, controls[best]] - n1) / (n - n1)
         fn, tp, tn, fp = _count_left_out(drawn, [0, cases[best], n1, controls[best], n])
         with np.errstate(invalid="ignore"):
             part[3], part[4] = tp / (tp + fn), tn / (tn + fp)
-        part[:, ~optimal[chosen]] = np.nan
+        part[:, np.isnan(cutoffs)] = np.nan
     return values
+
+
+def _choose_at_once(rule: Criterion, resamples: Counts, sign: int) -> Floats:
+    """Return each resample's best observed score, or NaN if it has none."""
+    at, cutoffs = rule.candidates(resamples, sign), np.append(resamples.cutoffs, np.inf)
+    allowed = at.weight > 0
+    allowed[:, len(resamples.cutoffs) :] = True  # nobody positive
+    optimal = rule.optima(at, allowed)
+    best = optimal.argmax(axis=1)
+    return np.where(optimal[np.arange(len(best)), best], cutoffs[best], np.nan)
+
+
+def _choose_in_turn(rule: Criterion, resamples: Counts, sign: int) -> Floats:
+    """Return each resample's estimate, or NaN if it has none."""
+    cutoffs = np.full(len(resamples.tp), np.nan)
+    for number, (tp, fp) in enumerate(zip(resamples.tp, resamples.fp, strict=True)):
+        drawn = weight_at(tp + fp) > 0
+        counts = Counts(resamples.cutoffs[drawn], tp[drawn], fp[drawn])
+        with contextlib.suppress(InfeasibleCutoffError):
+            found = estimate_cutoff(rule, counts, sign, Subjects(tp[0], fp[0]))
+            cutoffs[number] = found.optima[0]
+    return cutoffs
 
 
 def _count_left_out(drawn: Ints, edges: list[Any]) -> Ints:

@@ -7,7 +7,7 @@ parameters are those of its function, and `prevalence` if it is marked so.
 
 import inspect
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -19,24 +19,32 @@ Rule: TypeAlias = Callable[..., Steps]
 
 
 class Definition(NamedTuple):
-    """A criterion. If `symmetric`, its defaults treat the two classes alike."""
+    """A criterion, and what the search has to know about it."""
 
     rule: Rule
     parameters: list[str]
-    symmetric: bool
+    # Its defaults treat the two classes alike.
+    symmetric: bool = False
+    # It counts errors, so calling nobody positive can be best.
+    counts_errors: bool = False
+    # It reads the scores' values, and neither sensitivity nor specificity.
+    reads_values: bool = False
+    # The parameters that are floors on sensitivity or specificity.
+    floors: tuple[str, ...] = ()
 
 
+DEFAULT_FLOOR = 0.85
 DEFINITIONS: dict[str, Definition] = {}
 R_NAMES: dict[str, str] = {}
 
 
 def _criterion(
-    r_name: str, *, symmetric: bool = False, prevalence: bool = False
+    r_name: str, *, prevalence: bool = False, **traits: Any
 ) -> Callable[[Rule], Rule]:
     def register(rule: Rule) -> Rule:
         _, *parameters = inspect.signature(rule).parameters
         parameters += ["prevalence"] * prevalence
-        DEFINITIONS[rule.__name__] = Definition(rule, parameters, symmetric)
+        DEFINITIONS[rule.__name__] = Definition(rule, parameters, **traits)
         R_NAMES[r_name] = rule.__name__
         return rule
 
@@ -56,7 +64,7 @@ def youden(
     return [at.tp / at.n_positive - at.fp / at.n_negative]
 
 
-@_criterion("CB", symmetric=True, prevalence=True)
+@_criterion("CB", symmetric=True, prevalence=True, counts_errors=True)
 def cost_benefit(at: Candidates, cost_ratio: float = 1) -> Steps:
     # In units of the cheaper error, so that no costs can make one subject a tie.
     slope = cost_ratio * (1 - at.prevalence) / at.prevalence
@@ -64,14 +72,14 @@ def cost_benefit(at: Candidates, cost_ratio: float = 1) -> Steps:
     return [cost / -min(slope, 1)]
 
 
-@_criterion("MCT", symmetric=True, prevalence=True)
+@_criterion("MCT", symmetric=True, prevalence=True, counts_errors=True)
 def min_misclassification_cost(
     at: Candidates, cost_fp: float = 1, cost_fn: float = 1
 ) -> Steps:
     return cost_benefit(at, cost_fp / cost_fn)
 
 
-@_criterion("MaxEfficiency", symmetric=True, prevalence=True)
+@_criterion("MaxEfficiency", symmetric=True, prevalence=True, counts_errors=True)
 def max_accuracy(at: Candidates) -> Steps:
     return cost_benefit(at)
 
@@ -92,21 +100,21 @@ def max_kappa(
     return [p * (1 - p) * (at.sensitivity + at.specificity - 1) / chance]
 
 
-@_criterion("MinValueSp")
-def specificity_at_least(at: Candidates, specificity: float = 0.85) -> Steps:
+@_criterion("MinValueSp", floors=("specificity",))
+def specificity_at_least(at: Candidates, specificity: float = DEFAULT_FLOOR) -> Steps:
     return [{"specificity": specificity}, at.sensitivity, at.specificity]
 
 
-@_criterion("MinValueSe")
-def sensitivity_at_least(at: Candidates, sensitivity: float = 0.85) -> Steps:
+@_criterion("MinValueSe", floors=("sensitivity",))
+def sensitivity_at_least(at: Candidates, sensitivity: float = DEFAULT_FLOOR) -> Steps:
     return [{"sensitivity": sensitivity}, at.specificity, at.sensitivity]
 
 
-@_criterion("MinValueSpSe")
+@_criterion("MinValueSpSe", floors=("sensitivity", "specificity"))
 def sensitivity_specificity_at_least(
     at: Candidates,
-    sensitivity: float = 0.85,
-    specificity: float = 0.85,
+    sensitivity: float = DEFAULT_FLOOR,
+    specificity: float = DEFAULT_FLOOR,
     prefer: str = "specificity",
 ) -> Steps:
     floors = {"sensitivity": sensitivity, "specificity": specificity}
@@ -114,12 +122,12 @@ def sensitivity_specificity_at_least(
 
 
 @_criterion("ValueSp")
-def target_specificity(at: Candidates, specificity: float = 0.85) -> Steps:
+def target_specificity(at: Candidates, specificity: float = DEFAULT_FLOOR) -> Steps:
     return [-abs(at.specificity - specificity), at.sensitivity]
 
 
 @_criterion("ValueSe")
-def target_sensitivity(at: Candidates, sensitivity: float = 0.85) -> Steps:
+def target_sensitivity(at: Candidates, sensitivity: float = DEFAULT_FLOOR) -> Steps:
     return [-abs(at.sensitivity - sensitivity), at.specificity]
 
 
@@ -155,30 +163,33 @@ def equal_sensitivity_specificity(at: Candidates) -> Steps:
 
 
 @_criterion("MinValuePPV", prevalence=True)
-def ppv_at_least(at: Candidates, ppv: float = 0.85) -> Steps:
+def ppv_at_least(at: Candidates, ppv: float = DEFAULT_FLOOR) -> Steps:
     return [{"ppv": ppv}, at.npv, at.ppv]
 
 
 @_criterion("MinValueNPV", prevalence=True)
-def npv_at_least(at: Candidates, npv: float = 0.85) -> Steps:
+def npv_at_least(at: Candidates, npv: float = DEFAULT_FLOOR) -> Steps:
     return [{"npv": npv}, at.ppv, at.npv]
 
 
 @_criterion("MinValueNPVPPV", prevalence=True)
 def ppv_npv_at_least(
-    at: Candidates, ppv: float = 0.85, npv: float = 0.85, prefer: str = "npv"
+    at: Candidates,
+    ppv: float = DEFAULT_FLOOR,
+    npv: float = DEFAULT_FLOOR,
+    prefer: str = "npv",
 ) -> Steps:
     floors = {"ppv": ppv, "npv": npv}
     return [floors, *_preferred(at, prefer, *floors)]
 
 
 @_criterion("ValuePPV", prevalence=True)
-def target_ppv(at: Candidates, ppv: float = 0.85) -> Steps:
+def target_ppv(at: Candidates, ppv: float = DEFAULT_FLOOR) -> Steps:
     return [-abs(at.ppv - ppv), at.npv]
 
 
 @_criterion("ValueNPV", prevalence=True)
-def target_npv(at: Candidates, npv: float = 0.85) -> Steps:
+def target_npv(at: Candidates, npv: float = DEFAULT_FLOOR) -> Steps:
     return [-abs(at.npv - npv), at.ppv]
 
 
@@ -229,7 +240,7 @@ def min_p_value(at: Candidates, p_adjust: str = "miller_siegmund") -> Steps:
     return [at.chi_square]
 
 
-@_criterion("ObservedPrev")
+@_criterion("ObservedPrev", reads_values=True)
 def closest_to_prevalence(at: Candidates) -> Steps:
     low, high = at.extremes
     is_probability = (low >= 0) & (high <= 1)
@@ -237,7 +248,7 @@ def closest_to_prevalence(at: Candidates) -> Steps:
     return [-abs((risk if at.sign > 0 else 1 - risk) - at.prevalence)]
 
 
-@_criterion("MeanPrev")
+@_criterion("MeanPrev", reads_values=True)
 def closest_to_mean(at: Candidates) -> Steps:
     low, high = at.extremes
     place = (at.values - low) / (high - low)

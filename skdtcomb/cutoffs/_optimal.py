@@ -11,8 +11,11 @@ from .._numerics.ranks import Counts
 from .._public import public
 from ..metrics import EXACT, SIGNS, Result, check_sample
 from ._candidates import Candidates
-from ._direction import directed_counts
+from ._estimate import estimate_cutoff
+from ._floors import warn_if_short
 from ._search import Criterion
+from ._subjects import count_subjects
+from ._values import counts_at
 
 
 @public("skdtcomb.cutoffs")
@@ -28,11 +31,12 @@ class CutoffResult(Result):
     criterion : str
         The criterion's readable name.
     cutoff : float
-        An observed score. Of tied optima, the one that calls most subjects positive.
+        Of tied optima, the one that calls most subjects positive. An empirical one is
+        an observed score, or infinite if it is best to call nobody positive.
     direction : {"higher", "lower"}
         Whether scores at or above, or at or below, `cutoff` are positive.
     sensitivity, specificity : float
-        At `cutoff`.
+        Observed at `cutoff`, whatever the method.
     ppv, npv : float
         At `cutoff`, and at `prevalence` if that was given.
     tp, fp, tn, fn : float
@@ -47,6 +51,10 @@ class CutoffResult(Result):
         For "min_p_value": the smallest p-value, and the same corrected for the search.
     n_omitted : int
         Rows dropped under ``nan_policy="omit"``.
+    method : str
+        How the cut-off was estimated.
+    note : str
+        Says so if the cut-off calls one class only.
 
     Examples
     --------
@@ -74,6 +82,8 @@ class CutoffResult(Result):
     pvalue: float | None = None
     adjusted_pvalue: float | None = None
     n_omitted: int = 0
+    method: str = "empirical"
+    note: str = ""
 
 
 def optimal_cutoff(
@@ -81,13 +91,14 @@ def optimal_cutoff(
     y_score: Any,
     criterion: Any = "youden",
     *,
+    method: str = "empirical",
     pos_label: Any = None,
     direction: str | None = None,
     sample_weight: Any = None,
     nan_policy: str = "raise",
     **params: Any,
 ) -> CutoffResult:
-    """Find the observed score that is the best cut-off under a criterion.
+    """Find the best cut-off of a score under a criterion.
 
     Parameters
     ----------
@@ -99,6 +110,11 @@ def optimal_cutoff(
         One of the 34 criteria in the guide to cut-offs, by its readable name or its
         name in R's OptimalCutpoints. Or a function to maximise,
         ``f(tp, fp, tn, fn, **params)``, of the counts at each cut-off.
+    method : {"empirical", "smoothed", "binormal", "neural"}, default="empirical"
+        Where the criterion reads sensitivity and specificity: from the observed
+        counts, from a smooth risk that suits any marker, from a normal distribution
+        for each class, or from a monotone network for each. "smoothed" loses the
+        least on new patients.
     pos_label : label, default=None
         The diseased class. Needed unless the labels are booleans, {0, 1} or {-1, 1}.
     direction : {"higher", "lower", "auto"}, default=None
@@ -111,7 +127,10 @@ def optimal_cutoff(
         "omit" drops the rows that lack a label, a score or a weight.
     **params
         The criterion's parameters, such as ``specificity=0.9``, ``cost_fn=3`` or
-        ``prevalence=0.05``. One that it does not use is an error.
+        ``prevalence=0.05``. One that it does not use is an error. A floor on
+        sensitivity or specificity describes the sample. To make it hold on new
+        patients, add ``on_average=True``, or ``confidence_level=0.9`` for that share
+        of studies. It then rests on ranks alone, whatever the method.
 
     Returns
     -------
@@ -121,7 +140,16 @@ def optimal_cutoff(
     Raises
     ------
     InfeasibleCutoffError
-        If no cut-off meets the criterion.
+        If no cut-off meets the criterion, or a class is too small for
+        `confidence_level`.
+
+    References
+    ----------
+    .. [1] López-Ratón M, Rodríguez-Álvarez MX, Cadarso-Suárez C, Gude-Sampedro F
+       (2014). OptimalCutpoints: an R package for selecting optimal cutpoints in
+       diagnostic tests. Journal of Statistical Software 61(8).
+    .. [2] Tong X, Feng Y, Li JJ (2018). Neyman-Pearson classification algorithms and
+       NP receiver operating characteristics. Science Advances 4(2), eaao1659.
 
     Examples
     --------
@@ -134,45 +162,55 @@ def optimal_cutoff(
     >>> optimal_cutoff(y, marker, pos_label="ill", cost_fn=5).cutoff
     0.5
     """
-    rule = Criterion(criterion, params)
+    rule = Criterion(criterion, params | {"method": method})
     sample = check_sample(
         y_true, {"y_score": y_score}, pos_label, sample_weight, nan_policy
     )
-    counts, direction = directed_counts(sample, direction)
+    counts, direction = sample.counts(direction)
     sign = SIGNS[direction]
-    at, optimal = rule.solve(counts, sign)
-    places = np.flatnonzero(optimal)
+    subjects = count_subjects(sample.columns[0], sample.positive, sample.weights)
+    optima = estimate_cutoff(rule, counts, sign, subjects).optima
+    warn_if_short(rule, subjects)
     # The first column carries the class sizes; the rest need not be computed.
-    columns = np.append(0, places)
-    few = Candidates(Counts(*(c[columns] for c in counts)), sign, rule.prevalence)
+    few = counts_at(counts, np.append(-np.inf, optima))
+    at = Candidates(few, sign, rule.prevalence)
     measures = ["sensitivity", "specificity", "ppv", "npv", "tp", "fp", "tn", "fn"]
     with np.errstate(all="ignore"):
-        chosen = {name: getattr(few, name).item(1) for name in measures}
-    if rule.name == "min_p_value" and not callable(criterion):
-        chosen |= _p_values(at, places[0], **rule.params)
+        chosen = {name: getattr(at, name).item(1) for name in measures}
+        if rule.name == "min_p_value" and not rule.is_custom:
+            chosen |= _p_values(counts, few, subjects.unit, **rule.params)
     return CutoffResult(
         criterion=rule.name,
-        cutoff=sign * counts.cutoffs.item(places[0]),
+        method=rule.method,
+        cutoff=sign * optima.item(0),
         direction=direction,
-        cutoffs=sign * counts.cutoffs[places][::sign],
-        sensitivities=few.sensitivity[1:][::sign],
-        specificities=few.specificity[1:][::sign],
-        n_optima=len(places),
+        cutoffs=sign * optima[::sign],
+        sensitivities=at.sensitivity[1:][::sign],
+        specificities=at.specificity[1:][::sign],
+        n_optima=len(optima),
+        note=_one_class_note(**{cell: chosen[cell] for cell in measures[4:]}),
         n_omitted=sample.n_omitted,
         **chosen,
     )
 
 
+def _one_class_note(tp: float, fp: float, tn: float, fn: float) -> str:
+    if tp + fp and tn + fn:
+        return ""
+    return f"The cut-off calls {'everybody' if tp else 'nobody'} positive."
+
+
 def _p_values(
-    at: Candidates, best: int, p_adjust: str = "miller_siegmund"
+    counts: Counts, best: Counts, unit: float, p_adjust: str = "miller_siegmund"
 ) -> dict[str, float]:
-    z = math.sqrt(at.chi_square[best])
+    at = Candidates(Counts(best.cutoffs, best.tp / unit, best.fp / unit), 1, None)
+    z = math.sqrt(np.nan_to_num(at.chi_square[1]))
     p = math.erfc(z / math.sqrt(2))
     if p == 0 or p > 0.2:  # past 0.2 the approximations fall as p rises
         adjusted = float(p > 0)
     elif p_adjust == "miller_siegmund":
-        called = (at.tp[[1, -1]] + at.fp[[1, -1]]).tolist()
-        most, fewest = (count / (at.n - count) for count in called)
+        n, *called = (counts.tp[[0, 1, -1]] + counts.fp[[0, 1, -1]]).tolist()
+        most, fewest = (count / (n - count) for count in called)
         density = math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
         adjusted = density * ((z - 1 / z) * math.log(most / fewest) + 4 / z)
     else:

@@ -1,30 +1,17 @@
 """A criterion with checked parameters, and the search for its optima."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+import copy
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 
-from .._numerics import Bools, Floats
+from .._numerics import Bools, Ints, repeated_values
 from .._numerics.ranks import TOLERANCE, Counts
-from .._validation import check_flag, check_number, check_option
 from ._candidates import Candidates
-from ._criteria import DEFINITIONS, R_NAMES, Steps
-
-P_ADJUSTMENTS = ["miller_siegmund", "altman_5", "altman_10"]
-_R_PARAMETERS = {
-    "valueSe": "sensitivity",
-    "valueSp": "specificity",
-    "valuePPV": "ppv",
-    "valueNPV": "npv",
-    "CFP": "cost_fp",
-    "CFN": "cost_fn",
-}
-# R ignores costs unless one of these is set. Here, giving a cost sets it.
-_SWITCHES = {
-    "generalized": {"cost_fp", "cost_fn", "prevalence"},
-    "weighted": {"cost_fp", "cost_fn"},
-}
+from ._criteria import DEFAULT_FLOOR, DEFINITIONS, Definition, Steps
+from ._custom import check_function, user_steps
+from ._settings import PROMISES, check_criterion_params, check_method, readable_name
 
 
 class InfeasibleCutoffError(ValueError):
@@ -42,45 +29,104 @@ class InfeasibleCutoffError(ValueError):
 
 
 class Criterion:
-    """A named criterion or a function of (tp, fp, tn, fn), with its parameters."""
+    """A named criterion or a function of (tp, fp, tn, fn), with its parameters.
 
-    def __init__(self, criterion: Any, params: Mapping[str, Any] | None) -> None:
-        if params is not None and not isinstance(params, Mapping):
-            raise ValueError(f"cutoff_params must be a dictionary; got {params!r}.")
-        params = dict(params or {})
-        self.params, self.prevalence = params, None
-        if callable(criterion):
+    With `new_patients`, as in estimators, floors hold on average unless the parameters
+    say otherwise.
+    """
+
+    def __init__(
+        self,
+        criterion: Any,
+        params: Mapping[str, Any] | None,
+        *,
+        new_patients: bool = False,
+    ) -> None:
+        params = as_dictionary(params)
+        method = params.pop("method", None)
+        self.method = "empirical" if method is None else check_method(method)
+        self.is_custom = callable(criterion)
+        self.params, self.prevalence, self.confidence_level = params, None, None
+        self.promises, self.depends_on_class = False, True
+        if self.is_custom:
             self.name = getattr(criterion, "__name__", repr(criterion))
-            self.depends_on_class = True
-            self._steps = lambda at: _user_steps(criterion, at, self.params)
+            self.definition = Definition(criterion, [])
+            check_function(criterion, self.name, params)
             return
-        self.name = _readable_name(criterion)
-        rule, known, symmetric = DEFINITIONS[self.name]
-        self.params = params = _check_params(self.name, known, params)
+        self.name = readable_name(criterion)
+        self.definition = definition = DEFINITIONS[self.name]
+        known = definition.parameters + PROMISES * bool(definition.floors)
+        self.params = params = check_criterion_params(self.name, known, params)
         if params.get("generalized"):  # it is no longer Youden's index that is best
             self.name = "min_misclassification_cost"
+            self.definition = definition._replace(counts_errors=True)
         self.prevalence = params.pop("prevalence", None)
+        if definition.floors:
+            described = method is not None and self.method == "empirical"
+            self._read_promise(by_default=new_patients and not described)
         self.depends_on_class = (
-            not symmetric
+            not definition.symmetric
             or self.prevalence not in (None, 0.5)
             or params.get("cost_ratio", 1) != 1
             or params.get("cost_fp", 1) != params.get("cost_fn", 1)
         )
-        self._steps = lambda at: rule(at, **params)
+
+    def _read_promise(self, by_default: bool) -> None:
+        self.confidence_level = self.params.pop("confidence_level", None)
+        on_average = self.params.pop("on_average", None)
+        if on_average and self.confidence_level:
+            raise ValueError(
+                "A floor holds either on average or at a confidence_level. Leave one "
+                "of them out."
+            )
+        asked = by_default if on_average is None else on_average
+        self.promises = bool(asked or self.confidence_level)
+
+    @property
+    def floors(self) -> dict[str, float]:
+        """The floors on sensitivity and specificity."""
+        return {n: self.params.get(n, DEFAULT_FLOOR) for n in self.definition.floors}
+
+    def with_floors(self, floors: dict[str, float]) -> Self:
+        """Return the criterion that asks the sample for other floors."""
+        other = copy.copy(self)
+        other.params = self.params | floors
+        return other
+
+    def candidates(self, counts: Counts, sign: int) -> Candidates:
+        """List the cut-offs, and infinity where calling nobody positive may be best."""
+        if self.definition.counts_errors or self.promises:
+            pad = [(0, 0)] * (counts.tp.ndim - 1) + [(0, 1)]
+            cutoffs = np.append(counts.cutoffs, np.inf)
+            counts = Counts(cutoffs, np.pad(counts.tp, pad), np.pad(counts.fp, pad))
+        return Candidates(counts, sign, self.prevalence)
 
     def optima(self, at: Candidates, allowed: Bools | None = None) -> Bools:
         """Mark the best of the `allowed` candidates; none if none is feasible."""
         with np.errstate(all="ignore"):
             return follow_steps(self._steps(at), at, allowed)
 
-    def solve(self, counts: Counts, sign: int) -> tuple[Candidates, Bools]:
-        """Return the candidates and the optimal ones, or raise if there is none."""
-        at = Candidates(counts, sign, self.prevalence)
+    def solve(self, counts: Counts, sign: int) -> Ints:
+        """Return the places of the optimal cut-offs, or raise if there is none.
+
+        One place past the last score means that nobody is positive.
+        """
+        at = self.candidates(counts, sign)
         optimal = self.optima(at)
-        if not optimal.any():
+        # No cut-off may part two floats that are one value.
+        if optimal[repeats := repeated_values(counts.cutoffs)].any():
+            allowed = np.ones(len(optimal), dtype=bool)
+            allowed[repeats] = False
+            optimal = self.optima(at, allowed)
+        if not len(places := np.flatnonzero(optimal)):
             with np.errstate(all="ignore"):
                 raise InfeasibleCutoffError(self._why_infeasible(at))
-        return at, optimal
+        return places if len(places) == 1 else places[places < len(counts.cutoffs)]
+
+    def _steps(self, at: Candidates) -> Steps:
+        if self.is_custom:
+            return user_steps(self.definition.rule, at, self.params)
+        return self.definition.rule(at, **self.params)
 
     def _why_infeasible(self, at: Candidates) -> str:
         floors = self._steps(at)[0]
@@ -92,6 +138,8 @@ class Criterion:
         if not isinstance(floors, dict):
             return f"The criterion {self.name} is undefined (NaN) at every cut-off."
         sentences = [f"No cut-off has {_floors_text(floors)}."]
+        if self.promises:
+            sentences.append("The floors need that much here to hold on new patients.")
         for name in floors:
             others = {other: floors[other] for other in floors if other != name}
             if not (meets := _meets(others, at)).any():
@@ -102,6 +150,13 @@ class Criterion:
             given = f" with {_floors_text(others)}" if others else ""
             sentences.append(f"The highest {name}{given} is {shown:g}.")
         return " ".join([*sentences, "Lower the floor, or check the direction."])
+
+
+def as_dictionary(params: Any) -> dict[str, Any]:
+    """Copy a criterion's parameters."""
+    if params is not None and not isinstance(params, Mapping):
+        raise ValueError(f"cutoff_params must be a dictionary; got {params!r}.")
+    return dict(params or {})
 
 
 def follow_steps(steps: Steps, at: Any, tied: Bools | None = None) -> Bools:
@@ -128,86 +183,4 @@ def _meets(floors: dict[str, float], at: Candidates) -> Bools:
 
 
 def _floors_text(floors: dict[str, float]) -> str:
-    return " and ".join(f"{name} >= {floor}" for name, floor in floors.items())
-
-
-def _readable_name(name: Any) -> str:
-    if isinstance(name, str) and name in DEFINITIONS:
-        return name
-    name = check_option("cut-off criterion", name, [*R_NAMES, *DEFINITIONS])
-    return R_NAMES.get(name, name)
-
-
-def _check_params(
-    criterion: str, known: list[str], params: dict[str, Any]
-) -> dict[str, Any]:
-    checked = {}
-    for name, value in params.items():
-        if name not in known:
-            raise ValueError(
-                f"The criterion {criterion} does not use {name!r}. "
-                f"It takes {', '.join(known) or 'no parameters'}.{_hint(name, known)}"
-            )
-        if value is not None:
-            checked[name] = _check_param(name, value, known)
-    for switch, implied_by in _SWITCHES.items():
-        given = sorted(implied_by & checked.keys())
-        if switch in known and given and not checked.setdefault(switch, True):
-            raise ValueError(
-                f"With {switch}=False, {criterion} does not use {given[0]!r}. "
-                "Leave one of them out."
-            )
-    return checked
-
-
-def _hint(name: str, known: list[str]) -> str:
-    if (meant := _R_PARAMETERS.get(name)) in known:
-        return f" Did you mean {meant!r}?"
-    if name in ("cutoff", "method", "methods"):
-        return " The functions of skdtcomb.cutoffs take the rule as `criterion`."
-    if name == "prevalence":
-        return " For predictive values at a prevalence, use metrics.accuracy_table."
-    return ""
-
-
-def _check_param(name: str, value: Any, known: list[str]) -> Any:
-    if name in _SWITCHES:
-        return check_flag(name, value)
-    if name == "prefer":
-        measures = ["ppv", "npv"] if "ppv" in known else ["sensitivity", "specificity"]
-        return check_option(name, value, measures)
-    if name == "p_adjust":
-        return check_option(name, value, P_ADJUSTMENTS)
-    if name.startswith("cost_") or name.endswith("_lr"):
-        return check_number(name, value, 0, strict=True)
-    return check_number(name, value, 0, 1, strict=name == "prevalence")
-
-
-def _user_steps(
-    function: Callable[..., Any], at: Candidates, params: dict[str, Any]
-) -> Steps:
-    """Call a user's function on one sample's own cut-offs at a time."""
-    cells = np.stack([at.tp, at.fp, at.tn, at.fn], axis=-2)
-    present = at.weight > 0
-    values = np.full(present.shape, np.nan)
-    for sample in np.ndindex(present.shape[:-1]):
-        kept = present[sample]
-        values[sample][kept] = _user_values(function, cells[sample][:, kept], params)
-    return [values]
-
-
-def _user_values(
-    function: Callable[..., Any], cells: Floats, params: dict[str, Any]
-) -> Floats:
-    try:
-        values = np.asarray(function(*cells.copy(), **params), dtype=float)
-    except (TypeError, ValueError):  # written for numbers, with `if`, `min` or `math`
-        values = np.array([function(*table, **params) for table in cells.T], float)
-    if values.shape != cells.shape[1:]:
-        raise ValueError(
-            "A criterion takes the arrays (tp, fp, tn, fn) and returns one number for "
-            f"each of the {cells.shape[1]} cut-offs; it returned shape {values.shape}."
-        )
-    # Values in tiny units must not all be within the tolerance of each other.
-    size = np.abs(values).max(initial=0, where=np.isfinite(values))
-    return values / size if 0 < size < 1 else values
+    return " and ".join(f"{name} >= {floor:.6g}" for name, floor in floors.items())

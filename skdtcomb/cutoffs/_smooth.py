@@ -4,18 +4,33 @@ A curve maps cut-offs to the shares of a class at or above them, and below them.
 Both are computed, because one minus the other would lose the tail.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import expit, ndtr
 
-from .._numerics import Floats, Random, fit_network, network_logit
+from .._numerics import (
+    Floats,
+    Random,
+    as_typed,
+    fit_network,
+    network_logit,
+    smooth_shares,
+)
 from .._numerics.ranks import TOLERANCE, Counts, weight_at
 from .._validation import check_number
+from ._search import InfeasibleCutoffError
+from ._subjects import Subjects
 
+Curve: TypeAlias = Callable[[Floats], Floats]
+
+_SIDES = np.array([[-1.0], [1.0]])
 _GRID_POINTS = 500
 _MAX_GRID_POINTS = 1_000_000
 _TRAINING_POINTS = 200
+_TYPED_DECIMALS = 15
 
 
 class _Scale(NamedTuple):
@@ -58,16 +73,47 @@ def make_grid(
             f"{high}; a grid has 2 to {_MAX_GRID_POINTS:,}. Change it, or leave it out "
             "for a grid that suits the marker."
         )
-    return low + step * np.arange(int(steps) + 1.0)
+    grid = low + step * np.arange(int(steps) + 1.0)
+    # Three steps of 0.1 make the decimal 0.3, which users look up and compare with.
+    decimals = max(_decimals(low), _decimals(step))
+    return grid.round(decimals) if decimals <= _TYPED_DECIMALS else grid
 
 
-def binormal_curve(
-    counts: Counts, at_or_above: Floats, grid: Floats
-) -> tuple[Floats, Floats]:
+def _decimals(value: float) -> int:
+    text = np.format_float_positional(as_typed(float(value)), trim="-")
+    return len(text.partition(".")[2])
+
+
+def smoothed_counts(counts: Counts, subjects: Subjects) -> Counts:
+    """Share the subjects at each score between the classes, by a smooth risk."""
+    n1, n0 = counts.n_positive, counts.n_negative
+    size = 2 / (1 / subjects.cases + 1 / subjects.controls)
+    cases, controls = smooth_shares(
+        counts.cutoffs, counts.tp / n1, counts.fp / n0, size
+    )
+    return Counts(counts.cutoffs, n1 * cases, n0 * controls)
+
+
+def fit_curves(
+    method: str, counts: Counts, rng: Random
+) -> Callable[[Floats], list[Floats]]:
+    """Return the function from cut-offs to the fitted tp, fp, tn and fn."""
+    fit = partial(_fit_neural, rng=rng) if method == "neural" else _fit_normal
+    cases, controls = fit(counts, counts.tp), fit(counts, counts.fp)
+    n1, n0 = counts.n_positive, counts.n_negative
+
+    def cells(grid: Floats) -> list[Floats]:
+        (found, missed), (alarmed, cleared) = cases(grid), controls(grid)
+        return [n1 * found, n0 * alarmed, n0 * cleared, n1 * missed]
+
+    return cells
+
+
+def _fit_normal(counts: Counts, at_or_above: Floats) -> Curve:
     """Fit a normal distribution to one class."""
     weight, n = weight_at(at_or_above), at_or_above[0]
     if np.count_nonzero(weight) < 2:
-        raise ValueError(
+        raise InfeasibleCutoffError(
             "A class has one subject, or one value for all, so no normal curve fits "
             "it. Use method='empirical'."
         )
@@ -75,13 +121,10 @@ def binormal_curve(
     values = (counts.cutoffs - center) / spread
     mean = weight @ values / n
     deviation = np.sqrt(weight @ (values - mean) ** 2 / (n - 1))
-    z = ((grid - center) / spread - mean) / deviation
-    return ndtr(-z), ndtr(z)
+    return lambda grid: ndtr(_SIDES * ((grid - center) / spread - mean) / deviation)
 
 
-def neural_curve(
-    counts: Counts, at_or_above: Floats, grid: Floats, rng: Random
-) -> tuple[Floats, Floats]:
+def _fit_neural(counts: Counts, at_or_above: Floats, rng: Random) -> Curve:
     """Fit a monotone network to one class's empirical curve."""
     scale = _Scale.of(counts.cutoffs)
     below = 1 - at_or_above / at_or_above[0]
@@ -93,5 +136,5 @@ def neural_curve(
         rows = np.union1d(spaced, below.searchsorted(levels * below[-1]))
     # Rounded, so that a change of units leaves the solver's path as it is.
     x = scale.apply(counts.cutoffs[rows]).round(6)
-    logit = network_logit(fit_network(x, below[rows], rng), scale.apply(grid))
-    return expit(-logit), expit(logit)
+    network = fit_network(x, below[rows], rng)
+    return lambda grid: expit(_SIDES * network_logit(network, scale.apply(grid)))

@@ -1,15 +1,16 @@
 """Sensitivity and specificity at every cut-off."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._numerics import make_rng
-from .._validation import check_option
 from ..metrics import SIGNS, Intervals, check_sample
-from ._smooth import binormal_curve, make_grid, neural_curve
+from ._settings import check_method
+from ._smooth import fit_curves, make_grid, smoothed_counts
+from ._subjects import Subjects
+from ._values import merge_equal
 
 # Rows whose intervals are computed at once: they stay in the cache, and Ctrl-C works.
 _BLOCK = 8192
@@ -21,7 +22,7 @@ def threshold_table(
     method: str = "empirical",
     *,
     pos_label: Any = None,
-    direction: str = "higher",
+    direction: str | None = None,
     prevalence: float | None = None,
     interval: str = "wilson",
     confidence_level: float = 0.95,
@@ -40,14 +41,16 @@ def threshold_table(
         Labels of two classes.
     y_score : array-like of shape (n_samples,)
         A marker or a model's score.
-    method : {"empirical", "binormal", "neural"}, default="empirical"
-        "empirical" has a row for each distinct score. The others give smooth curves
-        on a grid: "binormal" fits a normal distribution to each class, and "neural"
-        a small monotone network to each empirical curve.
+    method : {"empirical", "smoothed", "binormal", "neural"}, default="empirical"
+        "empirical" has a row for each distinct score. So has "smoothed", which shares
+        each score's subjects between the classes by a smooth risk. The others give
+        curves on a grid: "binormal" fits a normal distribution to each class, and
+        "neural" a small monotone network to each empirical curve.
     pos_label : label, default=None
         The diseased class. Needed unless the labels are booleans, {0, 1} or {-1, 1}.
-    direction : {"higher", "lower", "auto"}, default="higher"
+    direction : {"higher", "lower", "auto"}, default=None
         Whether scores at or above, or at or below, a cut-off are positive.
+        None is "higher", with a warning if the AUC is clearly below 0.5.
     prevalence : float, default=None
         The population's, for the predictive values and a smooth table's shares.
     interval : {"wilson", "exact", "wald", "jeffreys"}, default="wilson"
@@ -85,12 +88,12 @@ def threshold_table(
     2     3.0   2   1          1.0             0.34
     3     4.0   1   0          0.5             0.09
     """
-    method = check_option("method", method, ["empirical", "binormal", "neural"])
-    intervals = Intervals(interval, confidence_level, prevalence)
+    method = check_method(method)
+    intervals = Intervals(interval, confidence_level, prevalence, fill_limits=True)
     grid_settings = grid_min, grid_max, grid_step
-    if method == "empirical" and grid_settings != (None, None, None):
+    if method in ("empirical", "smoothed") and grid_settings != (None, None, None):
         raise ValueError(
-            "The empirical table has a row for each score and uses no grid. Leave the "
+            f"The {method} table has a row for each score and uses no grid. Leave the "
             "grid out, or pass method='binormal' or 'neural'."
         )
     sample = check_sample(
@@ -102,6 +105,7 @@ def threshold_table(
         frequencies=True,
     )
     counts, direction = sample.counts(direction)
+    counts = merge_equal(counts)
     sign, n1, n0 = SIGNS[direction], counts.n_positive, counts.n_negative
     cutoffs = sign * counts.cutoffs[::sign]
     if method == "empirical":
@@ -111,14 +115,16 @@ def threshold_table(
     else:
         if len(cutoffs) == 1:
             raise ValueError("Every subject has the same score, so no curve fits.")
-        cutoffs = make_grid(cutoffs, *grid_settings)
-        neural = partial(neural_curve, rng=make_rng(random_state))
-        curve = neural if method == "neural" else binormal_curve
-        found, missed = curve(counts, counts.tp, sign * cutoffs)
-        alarmed, cleared = curve(counts, counts.fp, sign * cutoffs)
-        cells = [n1 * found, n0 * alarmed, n0 * cleared, n1 * missed]
+        if method == "smoothed":
+            _, tp, fp = (c[::sign] for c in smoothed_counts(counts, Subjects(n1, n0)))
+            cells = [tp, fp, n0 - fp, n1 - tp]
+        else:
+            cutoffs = make_grid(cutoffs, *grid_settings)
+            cells = fit_curves(method, counts, make_rng(random_state))(sign * cutoffs)
         p = intervals.prevalence or n1 / (n1 + n0)
-        shown = [p * found, (1 - p) * alarmed, (1 - p) * cleared, p * missed]
+        case, control = p / n1, (1 - p) / n0
+        shares = [case, control, control, case]
+        shown = [cell * share for cell, share in zip(cells, shares, strict=True)]
     left = pd.DataFrame(
         dict(zip(["cutoff", "tp", "fp", "tn", "fn"], [cutoffs, *shown], strict=True))
     )

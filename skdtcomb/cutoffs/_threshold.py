@@ -1,30 +1,86 @@
-"""From an estimator's `cutoff` and `cutoff_params` to its threshold."""
+"""From an estimator's `cutoff` and `cutoff_params` to its thresholds."""
 
 from typing import Any
 
-from .._numerics import Bools, Floats
+import numpy as np
+
+from .._numerics import Bools, Floats, Ints, midpoint
 from .._numerics.ranks import count_table
 from .._validation import check_number
 from ..metrics import SIGNS
-from ._search import Criterion
+from ._estimate import estimate_cutoff
+from ._floors import warn_if_short
+from ._search import Criterion, as_dictionary
+from ._settings import PROMISES, TWO_CUTOFFS, check_criterion_params
+from ._subjects import count_subjects
+
+_ZONE_FLOOR = 0.95
 
 
 def is_fixed(cutoff: Any) -> bool:
-    """Say whether `cutoff` is the threshold itself, not a criterion."""
+    """Say whether `cutoff` is the threshold itself, or a pair, and not a criterion."""
     return not (isinstance(cutoff, str) or callable(cutoff))
 
 
 def depends_on_class(cutoff: Any, params: dict[str, Any] | None) -> bool:
     """Check the settings, and say whether a criterion needs a known positive class."""
     if not is_fixed(cutoff):
-        return Criterion(cutoff, params).depends_on_class
-    check_number("cutoff", cutoff)
+        return any(rule.depends_on_class for rule in _criteria(cutoff, params))
+    thresholds = fixed_thresholds(cutoff)
     if params:
         raise ValueError(
             f"The fixed cutoff={cutoff} does not use cutoff_params={params!r}. "
             "Name a criterion, or leave them out."
         )
-    return False
+    return len(thresholds) == 2
+
+
+def promises_floor(cutoff: Any, params: dict[str, Any] | None) -> bool:
+    """Say whether a floor must hold on new patients, and so needs held-out scores."""
+    return not is_fixed(cutoff) and _criteria(cutoff, params)[0].promises
+
+
+def fixed_thresholds(cutoff: Any, direction: str | None = None) -> tuple[float, ...]:
+    """Check a number, or a pair in the order rule out, rule in."""
+    if not (isinstance(cutoff, tuple | list | np.ndarray) and np.shape(cutoff) == (2,)):
+        return (float(check_number("cutoff", cutoff)),)
+    rule_out, rule_in = (float(check_number("cutoff", each)) for each in cutoff)
+    if direction and SIGNS[direction] * (rule_in - rule_out) < 0:
+        raise ValueError(
+            f"Two cut-offs come in the order rule out, rule in, and {direction} scores "
+            f"mean disease here. Did you mean cutoff=({rule_in}, {rule_out})?"
+        )
+    return rule_out, rule_in
+
+
+def fit_thresholds(
+    score: Floats,
+    positive: Bools,
+    weights: Floats | None,
+    cutoff: Any,
+    params: dict[str, Any] | None,
+    direction: str,
+    *,
+    groups: Ints | None = None,
+    logit: bool = False,
+) -> tuple[float, ...]:
+    """Return one threshold, or the one that rules out and the one that rules in.
+
+    Floors hold on new patients if `score` was not fitted to these rows. With `logit`,
+    scores and learnt thresholds are log-odds.
+    """
+    if is_fixed(cutoff):
+        return fixed_thresholds(cutoff, direction)
+    sign = SIGNS[direction]
+    counts = count_table(score if sign > 0 else -score, positive, weights)
+    subjects = count_subjects(score, positive, weights, groups)
+    found = []
+    for rule in _criteria(cutoff, params):
+        found.append(estimate_cutoff(rule, counts, sign, subjects, logit).threshold)
+        warn_if_short(rule, subjects)
+    if found[0] > found[-1]:  # any cut-off between the two meets both floors
+        found = [midpoint(found[1], found[0])] * 2
+    return tuple(sign * threshold for threshold in found)
 
 
 def fit_threshold(
@@ -34,15 +90,27 @@ def fit_threshold(
     cutoff: Any,
     params: dict[str, Any] | None,
     direction: str,
+    *,
+    groups: Ints | None = None,
 ) -> float:
-    """Return the threshold midway between the two scores that the optimum separates."""
-    if is_fixed(cutoff):
-        return float(check_number("cutoff", cutoff))
-    sign = SIGNS[direction]
-    counts = count_table(score if sign > 0 else -score, positive, weights)
-    _, optimal = Criterion(cutoff, params).solve(counts, sign)
-    best = int(optimal.argmax())
-    below, at = counts.cutoffs.item(max(best - 1, 0)), counts.cutoffs.item(best)
-    middle = below / 2 + at / 2
-    # Between adjacent floats the middle can round down to the negative side.
-    return sign * (middle if below < middle <= at else at)
+    """Return the threshold that `predict` applies: of two, the one that rules out."""
+    return fit_thresholds(
+        score, positive, weights, cutoff, params, direction, groups=groups
+    )[0]
+
+
+def _criteria(cutoff: Any, params: dict[str, Any] | None) -> list[Criterion]:
+    if not (isinstance(cutoff, str) and cutoff.lower() == TWO_CUTOFFS):
+        return [Criterion(cutoff, params, new_patients=True)]
+    params, measures = as_dictionary(params), ["sensitivity", "specificity"]
+    method = params.pop("method", None)
+    shared = check_criterion_params(TWO_CUTOFFS, measures + PROMISES, params)
+    floors = {name: shared.pop(name, _ZONE_FLOOR) for name in measures}
+    return [
+        Criterion(
+            f"{name}_at_least",
+            {name: floor, "method": method} | shared,
+            new_patients=True,
+        )
+        for name, floor in floors.items()
+    ]

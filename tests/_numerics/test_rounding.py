@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skdtcomb._numerics import lowest_equal, midpoint, starts_new_value
+from skdtcomb._numerics import lowest_equal, midpoint, repeated_values
 
 tenths = st.integers(-2000, 2000)
 
@@ -20,14 +20,16 @@ def test_a_difference_reaches_a_cutoff_as_it_does_in_decimals(a, b, cutoff):
 def test_sums_have_as_many_values_as_in_decimals(rows):
     terms = np.array([*rows, (1, 2, -3), *((k, 0, 0) for k in range(-90, 91))])
     floats = np.unique((terms / 10).sum(axis=1))
-    assert starts_new_value(floats).sum() == len(np.unique(terms.sum(axis=1)))
+    assert len(floats) - len(repeated_values(floats)) == len(
+        np.unique(terms.sum(axis=1))
+    )
 
 
 @pytest.mark.parametrize(
     "values", [1e12 + np.arange(5) / 100, 10.0 ** np.arange(-300, 1, 20)]
 )
 def test_large_offsets_and_tiny_risks_stay_distinct(values):
-    assert starts_new_value(values).all()
+    assert not len(repeated_values(values))
 
 
 @given(tenths, st.integers(1, 500))

@@ -126,6 +126,13 @@ def test_criterion_with_weights_equals_its_definition(name, sample, sign, preval
             optimal_cutoff(y, score, name, **params)
         return
     result = optimal_cutoff(y, score, name, **params)
+    if name in ("CB", "MCT", "MaxEfficiency") or (name == "Youden" and prevalence):
+        ill = y[rows] == 1
+        p = prevalence or Fraction(int(ill.sum()), len(ill))
+        wrong = (sign * score[rows] >= sign * expected[0]) != ill
+        rates = (Fraction(int(wrong[c].sum()), int(c.sum())) for c in (ill, ~ill))
+        if p < p * next(rates) + (1 - p) * next(rates):
+            expected = [sign * np.inf]
     assert result.cutoffs.tolist() == expected
     assert result.cutoff == expected[::sign][0]
     called = sign * score[rows] >= sign * result.cutoff

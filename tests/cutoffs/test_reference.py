@@ -8,12 +8,27 @@ from skdtcomb.cutoffs import (
     optimal_cutoff,
     threshold_table,
 )
+from skdtcomb.cutoffs._criteria import R_NAMES
 from tests.reference import needs_reference, read_data, reference_cases
 
 
 def columns(case):
     data = read_data(case["data"])
     return data[case["label"]], data[case["marker"]]
+
+
+def cost_of_best_observed(case):
+    """The cost of R's cut-off over that of calling nobody positive, or else 0."""
+    params, name = case["params"], R_NAMES.get(case["criterion"], case["criterion"])
+    by_cost = "cost_benefit", "min_misclassification_cost", "max_accuracy"
+    if name not in by_cost and not params.get("generalized"):
+        return 0
+    p = params.get("prevalence", (columns(case)[0] == case["pos_label"]).mean())
+    ratio = params.get(
+        "cost_ratio", params.get("cost_fp", 1) / params.get("cost_fn", 1)
+    )
+    false_alarms = (1 - p) / p * (1 - case["specificity"][0])
+    return 1 - case["sensitivity"][0] + ratio * false_alarms
 
 
 @reference_cases("cutoffs")
@@ -25,6 +40,9 @@ def test_optimal_cutoff(case):
             optimal_cutoff(*arguments, **settings)
         return
     result = optimal_cutoff(*arguments, **settings)
+    if cost_of_best_observed(case) > 1 + 1e-9:  # R cannot call nobody positive
+        assert (abs(result.cutoff), result.tp, result.fp) == (np.inf, 0, 0)
+        return
     assert_allclose(result.cutoffs, case["cutoffs"], rtol=1e-14)
     assert_allclose(result.sensitivities, case["sensitivity"], atol=1e-14)
     assert_allclose(result.specificities, case["specificity"], atol=1e-14)
@@ -71,6 +89,16 @@ def test_threshold_table(case):
         for name in expected.keys() - {"index"}:
             values = np.array(expected[name], float, ndmin=1)
             found = [name, f"{name}_low", f"{name}_high"][: len(values)]
+            is_ratio = name.endswith("_lr") or (
+                name.endswith("pv") and case.get("prevalence")
+            )
+            if is_ratio and not table.loc[place, ["tp", "fp", "tn", "fn"]].all():
+                # With an empty cell, R's limits are missing or too narrow.
+                _, low, high = table.loc[place, found]
+                assert not low > values[1] + 1e-8
+                assert not high < values[2] - 1e-8
+                assert np.isnan([low, high]).any() == np.isnan(values[0])
+                values, found = values[:1], found[:1]
             assert_allclose(table.loc[place, found].astype(float), values, 1e-8, 1e-14)
 
 
@@ -92,3 +120,18 @@ def test_neural_curves_follow_the_data(seed):
     for name in ("sensitivity", "specificity"):
         fitted = np.interp(empirical.cutoff, neural.cutoff, neural[name])
         assert np.sqrt(np.mean((fitted - empirical[name]) ** 2)) <= 0.02
+
+
+@reference_cases("planning", lambda case: case["kind"] == "neyman_pearson")
+def test_neyman_pearson_order(case):
+    # A case lies just above each control, so every rank is a cut-off of its own.
+    n = case["n_controls"]
+    y, score = np.arange(2 * n) % 2, np.arange(2 * n)
+    floor = {"specificity": 1 - case["alpha"], "confidence_level": 1 - case["delta"]}
+    if case["order"] is None:
+        needed = f"needs {case['min_controls']} controls; there are {n}"
+        with pytest.raises(InfeasibleCutoffError, match=needed):
+            optimal_cutoff(y, score, "specificity_at_least", **floor)
+    else:
+        result = optimal_cutoff(y, score, "specificity_at_least", **floor)
+        assert result.tn == case["order"]
