@@ -6,7 +6,7 @@ import pytest
 import sklearn
 from sklearn.base import clone
 
-from skdtcomb.exceptions import ConstantScoreWarning
+from skdtcomb.exceptions import ConstantScoreWarning, OneClassWarning
 
 # It makes labels binary by the first row, which differs between two orders of rows.
 OLD_RELABELLING = sklearn.__version__ == "1.6.0"
@@ -24,4 +24,5 @@ def run_check(estimator, check):
     with warnings.catch_warnings():
         # Several checks fit noise or constants on purpose.
         warnings.simplefilter("ignore", ConstantScoreWarning)
+        warnings.simplefilter("ignore", OneClassWarning)
         check(estimator)

@@ -11,6 +11,7 @@ from .moments import (
     weighted_quantiles,
 )
 from .monotone import fit_network, network_logit
+from .rank_map import match_ranks
 from .resampling import Random, make_rng, stratified_sampler
 from .risk_curve import smooth_shares
 from .rounding import as_typed, lowest_equal, midpoint, repeated_values
@@ -26,6 +27,7 @@ __all__ = [
     "linear_score",
     "lowest_equal",
     "make_rng",
+    "match_ranks",
     "midpoint",
     "network_logit",
     "one_observation",

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils import Tags
+from sklearn.utils import Tags, _safe_indexing, indexable
 from sklearn.utils.validation import check_is_fitted
 
 from .._numerics import Floats
@@ -127,7 +127,11 @@ class BaseCombiner(FormulaMixin, ScoreRule):
             return float(size) if size < np.inf else 0.0
 
         weights = None if (data.weights == 1).all() else data.weights
-        self._learn_threshold(linked, data.positive, weights, size_at)
+        if data.rows is not None and self._promises_floor():
+            X = _safe_indexing(indexable(X)[0], np.flatnonzero(data.rows))
+        self._learn_threshold(
+            linked, data.positive, weights, size_at, X=X, groups=data.groups
+        )
         return self
 
     def _fit_score(self, data: TrainingData) -> Expression:

@@ -55,12 +55,17 @@ class SearchedCombiner(BaseCombiner):
         return relative
 
     def _learn_threshold(
-        self, linked: Floats, positive: Bools, weights: Floats | None, *more: Any
+        self,
+        linked: Floats,
+        positive: Bools,
+        weights: Floats | None,
+        *more: Any,
+        **rows: Any,
     ) -> None:
         objective = self._objective()
         rising = linked if self.direction_ == "higher" else -linked
         self.objective_ = objective.reported(objective.value(rising, positive, weights))
-        super()._learn_threshold(linked, positive, weights, *more)
+        super()._learn_threshold(linked, positive, weights, *more, **rows)
 
 
 class ObjectiveCombiner(SearchedCombiner):

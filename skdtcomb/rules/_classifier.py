@@ -1,43 +1,35 @@
 """What every classifier here shares: a score, a threshold, and calls that agree."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._numerics import Bools, Floats
+from .._resampling import group_codes
 from .._validation import Labels, check_labels, stated_pos_label
-from ..cutoffs import depends_on_class, fit_threshold, is_fixed
-from ..exceptions import ConstantScoreWarning
-from ..metrics import SIGNS
+from ..cutoffs import (
+    depends_on_class,
+    fit_thresholds,
+    fixed_thresholds,
+    is_fixed,
+    promises_floor,
+)
+from ..exceptions import ConstantScoreWarning, OneClassWarning
+from ..metrics import SIGNS, warn_caller
+from ._cuts import TINY as TINY
+from ._cuts import finite_logit, learnt_cut, whole_cut
+from ._cuts import make_cut as make_cut
 from ._definition import Cut
+from ._held_out import ScoredRows, held_out_scores
 from ._migrations import FORMAT, migrate
 
 EVEN_ODDS = 0.5
-TINY = np.finfo(np.float64).tiny
-# A logit's terms are taken to be at most about this large.
-_LOGIT_SIZE = 100.0
-
-
-def make_cut(
-    threshold: float, direction: str, is_probability: bool, size: float = 0.0
-) -> Cut:
-    """Give a threshold the limit that scores equal to it on paper reach.
-
-    `size` is that of the terms that add up to such a score.
-    """
-    at = _logit(threshold) if is_probability else threshold
-    slack = 1e-12 * abs(at) + 1e-14 * max(size, _LOGIT_SIZE * is_probability)
-    return Cut(threshold, at, at - slack * SIGNS[direction])
-
-
-def _logit(probability: float) -> float:
-    return float(logit(min(max(probability, TINY), 1 - 2**-53)))
+ZONES = np.array(["negative", "inconclusive", "positive"])
 
 
 class ScoreRule(ClassifierMixin, BaseEstimator):
@@ -54,15 +46,23 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
     direction_: str
     _cuts: tuple[Cut, ...]
     _is_probability = False
+    #: Whether every score is a whole number, so that the cut-offs should be too.
+    _scores_are_whole = False
 
     @property
     def threshold_(self) -> float:
-        """The cut-off on `combination_score`."""
+        """The cut-off on `combination_score`; of two, the one that rules out."""
         return self._cuts[0].threshold
 
     @threshold_.setter
     def threshold_(self, value: float) -> None:
-        self._cuts = (make_cut(value, self.direction_, self._is_probability),)
+        cut = make_cut(value, self.direction_, self._is_probability)
+        self._cuts = (cut, *vars(self).get("_cuts", ())[1:])
+
+    @property
+    def rule_in_threshold_(self) -> float | None:
+        """The cut-off that rules in, if there are two."""
+        return self._cuts[1].threshold if len(self._cuts) == 2 else None
 
     def combination_score(self, X: Any) -> Floats:
         """Compute the score that `threshold_` applies to.
@@ -110,11 +110,31 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_samples,)
-            Predicted labels.
+            Predicted labels. With two cut-offs, whoever is not ruled out is positive.
         """
         check_is_fitted(self)
         second = self._is_second_class(self._linked_score(X))
         return self.classes_.take(second.view(np.int8))
+
+    def predict_zone(self, X: Any) -> np.ndarray:
+        """Rule each row out, rule it in, or leave it open.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Marker values.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            "negative" short of `threshold_`, "positive" at or past
+            `rule_in_threshold_`, and "inconclusive" between them. A rule with one
+            cut-off leaves no row inconclusive.
+        """
+        check_is_fitted(self)
+        linked = self._linked_score(X)
+        kept, ruled_in = (self._reaches(linked, self._cuts[end]) for end in (0, -1))
+        return ZONES[kept * (1 + ruled_in)]
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, or single entries of `cutoff_params`.
@@ -145,7 +165,7 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
         return np.abs(linked - self._cuts[0].linked)
 
     def _link(self, score: float) -> float:
-        return _logit(score) if self._is_probability else score
+        return finite_logit(score) if self._is_probability else score
 
     def _unlink(self, linked: Floats) -> Floats:
         return expit(linked) if self._is_probability else linked
@@ -159,12 +179,12 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
         depends = depends_on_class(cutoff, params)
         if not is_fixed(cutoff):
             return depends
-        neutral = self._neutral_cutoff()
-        if neutral == EVEN_ODDS and not 0 <= cutoff <= 1:
+        neutral, thresholds = self._neutral_cutoff(), fixed_thresholds(cutoff)
+        if neutral == EVEN_ODDS and not all(0 <= each <= 1 for each in thresholds):
             raise ValueError(
                 f"The score is a probability, so cutoff={cutoff} must lie in [0, 1]."
             )
-        return bool(cutoff != neutral)
+        return thresholds != (neutral,)
 
     def _neutral_cutoff(self) -> float | None:
         """Return the fixed cut-off that means the same for either class, if any."""
@@ -185,39 +205,84 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
         self.direction_ = "higher"
         return labels
 
+    def _promises_floor(self) -> bool:
+        """Say whether the cut-off must be chosen on scores of unseen rows."""
+        return promises_floor(*self._cutoff_rule())
+
     def _learn_threshold(
         self,
         linked: Floats,
         positive: Bools,
         weights: Floats | None,
         size_at: Callable[[int], float] | None = None,
+        *,
+        X: Any = None,
+        groups: Any = None,
     ) -> None:
-        """Choose the cut-off. `size_at` gives the size of a row's terms."""
-        if linked.min() == linked.max():
-            warnings.warn(
-                f"{type(self).__name__} gives every training row the same score, so "
-                "it cannot tell the classes apart: it uses no marker that varies.",
-                ConstantScoreWarning,
-                stacklevel=3,
-            )
+        """Choose the cut-offs. `size_at` gives the size of a row's terms.
+
+        Pass `X` if the score was fitted to these rows: floors are then set on the
+        scores that clones give to rows that they have not seen.
+        """
         cutoff, params = self._cutoff_rule()
-        threshold = fit_threshold(
-            self._unlink(linked), positive, weights, cutoff, params, self.direction_
-        )
-        at, sign = self._link(threshold), SIGNS[self.direction_]
-        short = sign * (at - linked)
-        size = size_at(int(np.abs(short).argmin())) if size_at else 0.0
-        cut = make_cut(threshold, self.direction_, self._is_probability, size)
-        if not (is_fixed(cutoff) or self._is_probability):
-            # The rows that the criterion left out stay out.
-            room = short.min(where=short > 0, initial=np.inf) / 2
-            if room < abs(cut.limit - at):
-                cut = Cut(threshold, at, at - sign * room * (room > 1e-15 * abs(at)))
-        self._cuts = (cut,)
+        sign, is_probability = SIGNS[self.direction_], self._is_probability
+
+        def size(at: float) -> float:
+            return size_at(int(np.abs(linked - at).argmin())) if size_at else 0.0
+
+        if is_fixed(cutoff):
+            cuts = [
+                make_cut(each, self.direction_, is_probability, size(self._link(each)))
+                for each in fixed_thresholds(cutoff, self.direction_)
+            ]
+        else:
+            codes = None if groups is None else group_codes(groups)
+            rows = ScoredRows(linked, positive, weights, codes)
+            if X is not None and self._promises_floor():
+                rows = held_out_scores(self, X, rows)
+            found = fit_thresholds(
+                rows.score,
+                rows.positive,
+                rows.weights,
+                cutoff,
+                params,
+                self.direction_,
+                groups=rows.groups,
+                logit=is_probability,
+            )
+            cuts = [
+                whole_cut(at, sign)
+                if self._scores_are_whole
+                else learnt_cut(at, linked, self.direction_, is_probability, size(at))
+                for at in found
+            ]
+        self._warn_if_useless(linked, cuts)
+        self._cuts = tuple(cuts)
+
+    def _warn_if_useless(self, linked: Floats, cuts: list[Cut]) -> None:
+        name, ends = type(self).__name__, np.array([linked.min(), linked.max()])
+        if ends[0] == ends[1]:
+            warn_caller(
+                f"{name} gives every training row the same score, so it cannot tell "
+                "the classes apart: it uses no marker that varies.",
+                ConstantScoreWarning,
+            )
+            return
+        first, last = sum(self._reaches(ends, cut).astype(int) for cut in cuts)
+        if first == last:
+            warn_caller(
+                f"{name} calls every training row {ZONES[2 * first // len(cuts)]}. "
+                "Check that the markers tell the classes apart, and that `cutoff` "
+                "suits the prevalence and the cost of each error.",
+                OneClassWarning,
+            )
+
+    def _reaches(self, linked: Floats, cut: Cut) -> Bools:
+        passes = np.greater_equal if self.direction_ == "higher" else np.less_equal
+        return passes(linked, cut.limit)
 
     def _is_second_class(self, linked: Floats) -> Bools:
-        passes = np.greater_equal if self.direction_ == "higher" else np.less_equal
-        positive = passes(linked, self._cuts[0].limit)
+        positive = self._reaches(linked, self._cuts[0])
         return positive if self.pos_label_ == self.classes_[1] else ~positive
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from scipy.special import expit
+
 from .._public import public
 from ._expression import Expression, used_columns
 from ._inputs import Level
@@ -29,7 +31,12 @@ class Cut:
 
     threshold: float
     linked: float
-    limit: float
+    slack: float
+
+    @property
+    def limit(self) -> float:
+        """The cut-off less `slack`, which is negative where low scores are positive."""
+        return self.linked - self.slack
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +44,8 @@ class Definition:
     """A score of named markers, its cut-off, and the labels on each side.
 
     The columns of `expression` count among `markers`. `risk` turns a score that is no
-    probability, as column 0, into log odds.
+    probability, as column 0, into log odds. With `rule_in`, `cut` rules out, and scores
+    between the two are inconclusive.
     """
 
     markers: tuple[MarkerColumn, ...]
@@ -50,6 +58,12 @@ class Definition:
     link: Literal["identity", "logit"] = "identity"
     risk: Expression | None = None
     training_digest: str | None = None
+    rule_in: Cut | None = None
+
+    @property
+    def cuts(self) -> tuple[Cut, ...]:
+        """The one cut-off, or the one that rules out and the one that rules in."""
+        return (self.cut,) if self.rule_in is None else (self.cut, self.rule_in)
 
     def _check(self) -> None:
         names = {marker.name for marker in self.markers}
@@ -62,6 +76,16 @@ class Definition:
             raise ValueError("its expression does not read exactly its markers")
         if self.risk is not None and set(used_columns(self.risk)) - {0}:
             raise ValueError("its risk reads more than the score")
+        for cut in self.cuts:
+            if (
+                abs(cut.threshold - expit(cut.linked)) > 1e-9
+                if self.link == "logit"
+                else cut.threshold != cut.linked
+            ):
+                raise ValueError("the threshold and the linked cut-off disagree")
+        sign = 1 if self.direction == "higher" else -1
+        if sign * self.cuts[-1].linked < sign * self.cut.linked:
+            raise ValueError("the cut-off that rules in is short of the other")
         if self.positive == self.negative:
             raise ValueError("its two labels are equal")
         if isinstance(self.positive, str) != isinstance(self.negative, str):

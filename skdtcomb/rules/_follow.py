@@ -104,7 +104,7 @@ def _logistic_regression(model: Any) -> Definition:
     markers = map(Marker, range(len(slopes)))
     return Definition(
         expression=Sum.of(markers, slopes, float(np.ravel(model.intercept_)[0])),
-        cut=Cut(EVEN_ODDS, 0.0, math.ulp(0)),  # even odds are negative there
+        cut=Cut(EVEN_ODDS, 0.0, -math.ulp(0)),  # even odds are negative there
         link="logit",
         **_columns(model, {}),
         **_labels(model, None),
@@ -157,7 +157,7 @@ def _their_threshold(model: Any) -> Definition:
         threshold, positive = model.best_threshold_, _scorers_label(model)
     limit = logit(np.clip(threshold, 0, 1)).clip(-745, 37) if is_risk else threshold
     rule = _response(inner, is_risk, positive)
-    return replace(rule, cut=Cut(float(threshold), float(limit), float(limit)))
+    return replace(rule, cut=Cut(float(threshold), float(limit), 0.0))
 
 
 def _scorers_label(model: Any) -> Any:
