@@ -97,11 +97,16 @@ class AutoCombiner(ExplainMixin, ProbabilityRule, BaseCombiner):
         return fit.expression
 
     def _learn_threshold(
-        self, linked: Floats, positive: Bools, weights: Floats | None, *args: Any
+        self,
+        linked: Floats,
+        positive: Bools,
+        weights: Floats | None,
+        *args: Any,
+        **rows: Any,
     ) -> None:
         held_out = vars(self).pop("_held_out")
-        if linked.min() == linked.max():
-            super()._learn_threshold(linked, positive, weights, *args)
+        if linked.min() == linked.max() or self._promises_floor():
+            super()._learn_threshold(linked, positive, weights, *args, **rows)
         elif self.cutoff == "youden" and not self.cutoff_params:
             self.threshold_ = float(np.average(positive, weights=weights))
         else:

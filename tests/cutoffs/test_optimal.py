@@ -294,6 +294,8 @@ def test_bad_settings(criterion, params, message):
 def test_combiners_make_the_same_split(name):
     y, marker = binormal(120, 2.5)
     X = pd.DataFrame({"a": marker, "b": binormal(120, seed=1)[1]})
-    model = LogisticCombiner(cutoff=name).fit(X, y)
+    model = LogisticCombiner(cutoff=name, cutoff_params={"method": "empirical"}).fit(
+        X, y
+    )
     score = model.combination_score(X)
     assert_array_equal(model.predict(X), score >= optimal_cutoff(y, score, name).cutoff)
