@@ -52,10 +52,15 @@ class ProfileClassifier(ProbabilityRule):
         return profiles.first_visits(self.max_visits), labels
 
     def _finish(
-        self, models: list[Parameters], profiles: Profiles, labels: Labels
+        self,
+        models: list[Parameters],
+        profiles: Profiles,
+        labels: Labels,
+        X: Any = None,
     ) -> None:
+        """Set the cut-off. Pass X if the models were fitted to it."""
         self._models = models
-        self._learn_threshold(self._log_odds(profiles)[0], labels.positive, None)
+        self._learn_threshold(self._log_odds(profiles)[0], labels.positive, None, X=X)
 
     def _read(self, X: Any) -> Profiles:
         """Check new profiles, which may have any number of visits."""

@@ -52,7 +52,8 @@ class LongitudinalQDA(ProfileClassifier):
     cutoff : str, callable or float, default="youden"
         A criterion of `cutoffs.optimal_cutoff`, or a fixed probability.
     cutoff_params : dict, default=None
-        Parameters of the criterion.
+        Parameters of the criterion. A floor is set on out-of-fold scores, so that it
+        holds on new subjects; ``{"method": "empirical"}`` takes the training scores.
     pos_label : label, default=None
         The diseased class. None means ``classes_[1]``.
 
@@ -179,7 +180,7 @@ class LongitudinalQDA(ProfileClassifier):
         self.n_parameters_ = int(best[0].n_mean + best[0].n_covariance)
         models = [fit.model for fit in best]
         self.parameters_ = dict(zip(names, map(to_public, models), strict=True))
-        self._finish(models, profiles, labels)
+        self._finish(models, profiles, labels, X)
         return self
 
 
