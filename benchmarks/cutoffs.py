@@ -28,6 +28,7 @@ CUTPOINTR = (
     "cutpointr(d$a, d$y, direction = '>=', pos_class = 1, neg_class = 0, "
     "method = maximize_metric, metric = youden, silent = TRUE, boot_runs = {})"
 )
+KERNEL = CUTPOINTR.format(0).replace("maximize_metric", "oc_youden_kernel")
 OPTIMAL_CUTPOINTS = (
     "optimal.cutpoints('a', 'y', tag.healthy = 0, methods = 'Youden', data = d)"
 )
@@ -65,7 +66,10 @@ def cutoffs():
         "1,000 bootstrap cut-offs", call, "cutpointr", CUTPOINTR.format(1000), d, 200
     )
 
-    d = sample(100_000)
+    for d in (sample(1000), sample(100_000)):
+        call = partial(optimal_cutoff, d.y, d.a, method="smoothed")
+        beside_r("Smoothed cut-off", call, "cutpointr", KERNEL, d, 10)
+
     coords = f"coords({ROC.format('a')}, 'all', ret = 'all')"
     call = partial(threshold_table, d.y, d.a)
     beside_r("Table with intervals (the peer's has none)", call, "pROC", coords, d)

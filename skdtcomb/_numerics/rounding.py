@@ -40,8 +40,7 @@ def midpoint(below: float, above: float) -> float:
     middle = below / 2 + above / 2
     typed = as_typed(middle, max(abs(below), abs(above)))
     for cutoff in (typed, middle):
-        reach = lowest_equal(cutoff)
-        if reach <= above and (below < reach or below == above):
+        if below < lowest_equal(cutoff) <= above:
             return cutoff
     return above
 
