@@ -9,9 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, QuantileTransformer
 
 from benchmarks.harness import faster, header, seconds
-from skdtcomb import LogisticCombiner
+from skdtcomb import LogisticCombiner, MarkerEncoder
 from skdtcomb.datasets import make_laboratory_table
-from skdtcomb.preprocessing import MarkerEncoder
 
 
 def speed(n_rows):

@@ -14,9 +14,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skdtcomb import LogisticCombiner, MarkerScaler, Rule
+from skdtcomb import LogisticCombiner, MarkerEncoder, MarkerScaler, Rule
+from skdtcomb._resampling import table_digest
 from skdtcomb.datasets import make_laboratory_table
-from skdtcomb.preprocessing import MarkerEncoder
 
 SCALES = [None, "log", "normal"]
 each_scale = pytest.mark.parametrize("scale", SCALES)
@@ -153,3 +153,12 @@ def test_a_rule_follows_the_encoder(study, scale):
     new.iloc[0] = None
     assert_allclose(rule.predict_proba(new), model.predict_proba(new), atol=1e-12)
     assert_array_equal(rule.predict(new), model.predict(new))
+
+
+def test_the_training_table_is_remembered_and_bad_labels_are_passed_on(study):
+    X, y = study
+    model = make_pipeline(MarkerEncoder(), LogisticCombiner())
+    assert model.fit(X, y)[0].training_digest_ == table_digest(X[::-1], y[::-1])
+    assert MarkerEncoder().fit(X).training_digest_ is None
+    with pytest.raises(ValueError, match="label is missing"):
+        model.fit(X, y.astype("boolean").mask(y.index == 3))

@@ -1,5 +1,6 @@
 """A laboratory's table, turned into numbers for any estimator."""
 
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._numerics import Floats, unless_equal, weighted_mean
 from .._public import public
+from .._resampling import table_digest
 from .._validation import (
     Column,
     check_aligned,
@@ -26,7 +28,7 @@ from ..rules import Apply, Category, Clip, Curve, Expression, Fill, Result, Valu
 _KNOT_LEVELS = ndtr(np.linspace(-2.5, 2.5, 11))
 
 
-@public("skdtcomb.preprocessing")
+@public("skdtcomb")
 class MarkerEncoder(TransformerMixin, BaseEstimator):
     """Turn a table with blanks, detection limits and categories into numbers.
 
@@ -56,6 +58,8 @@ class MarkerEncoder(TransformerMixin, BaseEstimator):
     terms_ : list of Expression
         Each output column as a function of the input. `transform` computes these, and
         `Rule.from_estimator` reads them.
+    training_digest_ : str or None
+        Lets a report recognise the training table, if `fit` was given y.
 
     See Also
     --------
@@ -64,7 +68,7 @@ class MarkerEncoder(TransformerMixin, BaseEstimator):
     Examples
     --------
     >>> import pandas as pd
-    >>> from skdtcomb.preprocessing import MarkerEncoder
+    >>> from skdtcomb import MarkerEncoder
     >>> table = pd.DataFrame(
     ...     {"crp": ["<0.5", "2", "3.75"], "site": ["a", "b", "c"], "ill": "no"}
     ... )
@@ -106,8 +110,8 @@ class MarkerEncoder(TransformerMixin, BaseEstimator):
         ----------
         X : array-like of shape (n_samples, n_features)
             Results and categories.
-        y : None
-            Ignored.
+        y : array-like of shape (n_samples,), default=None
+            Labels, used only for `training_digest_`.
         sample_weight : array-like of shape (n_samples,), default=None
             Integer weights equal repeated rows.
 
@@ -116,7 +120,7 @@ class MarkerEncoder(TransformerMixin, BaseEstimator):
         self
             The fitted encoder.
         """
-        self._learn(X, sample_weight)
+        self._learn(X, y, sample_weight)
         return self
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Floats:
@@ -126,8 +130,8 @@ class MarkerEncoder(TransformerMixin, BaseEstimator):
         ----------
         X : array-like of shape (n_samples, n_features)
             Results and categories.
-        y : None
-            Ignored.
+        y : array-like of shape (n_samples,), default=None
+            Labels, used only for `training_digest_`.
         sample_weight : array-like of shape (n_samples,), default=None
             Integer weights equal repeated rows.
 
@@ -136,7 +140,7 @@ class MarkerEncoder(TransformerMixin, BaseEstimator):
         ndarray of shape (n_samples, n_outputs)
             As from `transform`, except that blanks get values of other rows.
         """
-        matrix, weights = self._learn(X, sample_weight)
+        matrix, weights = self._learn(X, y, sample_weight)
         return self._encode(Values.of_matrix(_fill_by_drawing(matrix, weights)))
 
     def transform(self, X: Any) -> Floats:
@@ -181,7 +185,7 @@ class MarkerEncoder(TransformerMixin, BaseEstimator):
             names.append(name)
         return np.array(names, dtype=object)
 
-    def _learn(self, X: Any, sample_weight: Any) -> tuple[Floats, Floats]:
+    def _learn(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, Floats]:
         scale = optional(one_of(*_SCALES))("transform", self._transform)
         self.__dict__.pop("terms_", None)
         table = check_columns(self, X, reset=True)
@@ -198,6 +202,10 @@ class MarkerEncoder(TransformerMixin, BaseEstimator):
                 outputs[j, None] = _result_term(j, column.name, x, w, scale)
         self.categories_ = {each.name: each.levels for each in columns if each.levels}
         self._outputs, self.terms_ = list(outputs), list(outputs.values())
+        self.training_digest_ = None
+        if y is not None:
+            with suppress(TypeError, ValueError):  # the classifier names a bad label
+                self.training_digest_ = table_digest(X, y)
         return matrix, weights
 
     def _encode(self, values: Values) -> Floats:
