@@ -176,34 +176,22 @@ def comparison_with_signal(share):
         row(method, *(judged(f"{share:.1%}", share >= 0.92) for share in shares))
 
 
-def coverage_control(share):
-    """Tell a fault of the intervals from the luck of the U-shaped data sets above."""
-    header("U-shaped coverage, again", "Interval", "Data sets", "Coverage")
-    fixed = make_combiner("polyreg", degree=2, interaction=True)
-    fixed.fit(*draw(u_shaped, 20_000, np.random.default_rng(9)))
-
-    def auc(model, X, y):
-        return delong_auc(y, model.decision_function(X))
-
-    def fixed_covers(new_patients, sample):
-        interval = auc(fixed, *sample)
-        return interval.low <= auc(fixed, *new_patients).auc <= interval.high
-
-    def sgam_covers(new_patients, sample):
-        result = compare_combiners(*sample, "sgam", max_markers=0)
-        low, high = result.table.loc["sgam", ["auc_low", "auc_high"]]
-        return low <= auc(result.best_estimator, *new_patients).auc <= high
-
-    for label, covers, seed, n_sets in [
-        ("DeLong's, of a fixed score, on the same data", fixed_covers, 3, 150),
-        ("sgam's, on other data", sgam_covers, 103, 450),
-    ]:
-        rng = np.random.default_rng(seed)
-        covered = [
-            covers(draw(u_shaped, 20_000, rng), draw(u_shaped, 200, rng))
-            for _ in range(round(share * n_sets))
-        ]
-        row(label, len(covered), f"{np.mean(covered):.1%}")
+def comparison_at_a_horizon(share):
+    header(
+        "compare_combiners on noise, 200 rows, half of them censored",
+        *("Markers", "Data sets", "Best held-out AUC", "expected_auc (0.5 ± 0.02)"),
+        "Its intervals that cover",
+    )
+    rng, records = np.random.default_rng(0), []
+    for _ in range(round(share * 120)):
+        event, censored = rng.exponential(size=(2, 200))
+        outcome = {"time": np.minimum(event, censored), "event": event <= censored}
+        X = rng.normal(size=(200, 5))
+        result = compare_combiners(X, pd.DataFrame(outcome), horizon=0.7, max_markers=0)
+        low, high = result.expected_auc_interval
+        records.append((result.table.auc.max(), result.expected_auc, low < 0.5 < high))
+    best, expected, covered = (c for _, c in pd.DataFrame(records).items())
+    row(5, len(best), mean(best), near(expected, 0.5, 0.02), f"{covered.mean():.1%}")
 
 
 if __name__ == "__main__":
@@ -212,7 +200,7 @@ if __name__ == "__main__":
         bootstrap_on_noise,
         comparison_on_noise,
         comparison_with_signal,
-        coverage_control,
+        comparison_at_a_horizon,
     ):
         start = time.process_time()
         study(float(sys.argv[1]) if sys.argv[1:] else 1)

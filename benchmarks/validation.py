@@ -1,11 +1,15 @@
 """Speed of bootstrap_roc and compare_combiners: python -m benchmarks.validation."""
 
 import os
+import subprocess
+import sys
+import tempfile
 import time
 import warnings
 
 import numpy as np
 import pandas as pd
+from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import StratifiedGroupKFold, cross_validate
 
 from benchmarks import harness
@@ -18,6 +22,19 @@ R_LOOP = """for (rows in samples) {{
     score <- X %*% as.numeric({slopes})
 }}"""
 R_DATA = "X <- as.matrix(genes); y <- labels[[1]]; samples <- lapply(samples, `+`, 1)"
+FIRST_USE = """
+from time import process_time as now
+from sklearn.datasets import load_breast_cancer
+from skdtcomb import compare_combiners
+X, y = load_breast_cancer(return_X_y=True)
+times = []
+for _ in range(2):
+    start = now()
+    compare_combiners(X[:, :10], y)
+    times.append(now() - start)
+compiling = times[0] - times[1]
+print(f"| Compiling on its first use | {compiling:.1f} s | | | 8 s |")
+"""
 
 
 def panel():
@@ -30,6 +47,13 @@ def panel():
     ]:
         seconds = harness.seconds(lambda table=table: compare_combiners(table, y))
         harness.within(f"225 x 2, {kind}", seconds, unit, 3000)
+    X, y = load_breast_cancer(return_X_y=True)
+    seconds = harness.seconds(lambda: compare_combiners(X[:, :10], y))
+    unit = harness.auc_seconds(y, X[:, 0])
+    harness.within("Breast cancer, 569 x 10", seconds, unit, 3000)
+    with tempfile.TemporaryDirectory() as cache:
+        empty_cache = os.environ | {"NUMBA_CACHE_DIR": cache}
+        subprocess.run([sys.executable, "-c", FIRST_USE], env=empty_cache, check=True)
 
 
 def lasso():

@@ -16,23 +16,58 @@ from .._evaluation import (
 )
 from .._numerics import Floats, Ints
 from .._resampling import Cohort, Job, PatientKFold, Split, run_jobs
+from ..combiners import AutoCombiner, BaseCombiner, LinearLogitCombiner
+from ..longitudinal import LongitudinalQDA
+from ..rules import unwrap
 
+_FAVOURITE = -1
+_PRICE_OF_SIMPLICITY = 0.005  # in AUC
 _INNER_FOLDS = 4
 _MOST_SHARED_FOLDS = 10
 
 
-def choose(aucs: dict[str, AUCEstimate], complexity: dict[str, float]) -> str:
-    """Name the simplest method within one paired standard error of the best."""
+def rank(model: Any, n_markers: int) -> float:
+    """Order fitted models: auto, logistic, other formulas, curves, all else."""
+    core = unwrap(model, deep=True)[1]
+    if isinstance(core, AutoCombiner) and not core.readable:
+        return _FAVOURITE
+    if isinstance(core, LongitudinalQDA):
+        return 3 - 1 / core.n_parameters_  # curved, and ordered among themselves
+    if isinstance(core, LinearLogitCombiner):
+        return 0
+    if isinstance(core, BaseCombiner):
+        return 2 if core._is_probability else 1
+    if hasattr(core, "coef_"):
+        return 1 if np.size(core.coef_) <= n_markers else 2
+    return 3
+
+
+def choose(aucs: dict[str, AUCEstimate], ranks: dict[str, float]) -> str:
+    """Name the method to use, given held-out AUCs on the same folds.
+
+    A small lead is mostly luck, and `AutoCombiner` averages what a choice would pick
+    from. So only a lead of two standard errors displaces it. Among the others, the
+    simplest wins if it is within one standard error of the best and costs little.
+    """
+    first = min(aucs, key=lambda name: (ranks[name], -aucs[name].value))
+    if ranks[first] == _FAVOURITE:
+        leads = {name: each.minus(aucs[first]) for name, each in aucs.items()}
+        ahead = [name for name, by in leads.items() if by.value > 2 * by.test_error()]
+        aucs = {name: aucs[name] for name in ahead or [first]}
     best = max(aucs.values(), key=lambda each: each.value)
     gaps = {name: best.minus(each) for name, each in aucs.items()}
-    close = [name for name, gap in gaps.items() if gap.value <= gap.test_error()]
-    return min(close, key=lambda name: (complexity[name], gaps[name].value))
+    close = [
+        name
+        for name, gap in gaps.items()
+        if gap.value <= min(gap.test_error(), _PRICE_OF_SIMPLICITY)
+    ]
+    return min(close, key=lambda name: (ranks[name], gaps[name].value))
 
 
 def replay_choice(
     templates: dict[str, Any],
     results: dict[str, CrossValidated],
-    complexity: dict[str, float],
+    ranks: dict[str, float],
     cohort: Cohort,
     seed: int,
     **parallel: Any,
@@ -61,8 +96,8 @@ def replay_choice(
             own = [scores[name, train.tobytes()] for train, _ in splits]
             if all(score is not None for score in own):
                 aucs[name] = estimate_auc(folds, own, training=False)
-        simplest = min(results, key=lambda name: complexity[name])
-        name = choose(aucs, complexity) if aucs else simplest
+        first_choice = min(results, key=lambda name: ranks[name])
+        name = choose(aucs, ranks) if aucs else first_choice
         chosen.append(results[name].performance.fits[number])
     return replace(first, fits=chosen)
 

@@ -30,7 +30,7 @@ from ..exceptions import ConstantScoreWarning
 from ..metrics import tail_probability
 from ..rules import criterion_text, own_criterion, unwrap
 from . import _methods
-from ._choice import choose, replay_choice
+from ._choice import choose, rank, replay_choice
 
 _COLUMNS = [
     *("kind", "auc", "auc_low", "auc_high", "sensitivity", "specificity", "youden"),
@@ -59,7 +59,8 @@ class ComparisonResult:
         have it, and so is every gain over it. `brier` is the held-out Brier score of
         a method that gives risks. Longitudinal models add `bic`, of the final fit.
     best_method : str
-        The simplest method within one paired standard error of the highest AUC.
+        "auto", if it takes part and no method leads it by two paired standard errors.
+        Otherwise the simplest within 0.005 and one standard error of the highest AUC.
     best_estimator : estimator
         That method, fitted to all rows.
     expected_auc : float
@@ -152,7 +153,7 @@ def compare_combiners(
 
     All share the same folds, and every figure is computed within folds. The choice
     of the winner is replayed inside each fold's training rows, which gives
-    `expected_auc`. By default each method is fitted 46 times.
+    `expected_auc`. By default each method is fitted 46 times, or 16 if it is alone.
 
     Parameters
     ----------
@@ -164,8 +165,9 @@ def compare_combiners(
         Labels of two classes, or a censored outcome with the columns time and event.
     methods : list or dict, default=None
         Names from `available_methods` or the default panel, classifiers, or (label,
-        method) pairs. None picks a panel that suits the shape of X. A method that
-        cannot run gets a row with the reason.
+        method) pairs. None means "auto", "additive", and logistic regression with or
+        without a penalty, as the shape of X suits. A method that cannot run
+        gets a row with the reason.
     groups : array-like of shape (n_samples,), default=None
         The patient or centre of each row. A group stays on one side of every split.
     pos_label : label, default=None
@@ -215,7 +217,6 @@ def compare_combiners(
     rule = _check_rule(cutoff, cutoff_params)
     if max_markers is not None:
         check_number("max_markers", max_markers, 0, integer=True)
-    n_markers = len(marker_names(X))
     if methods is None:
         probe, _ = _methods.build_methods(LogisticCombiner(), X, horizon)
         cohort = check_cohort(X, y, groups, pos_label, probe.values())
@@ -234,11 +235,10 @@ def compare_combiners(
         listed = "".join(f"\n{name}: {why}" for why, name in reasons.items())
         raise ValueError(f"No method could run on these data.{listed}")
     held_out = {name: result.performance for name, result in results.items()}
-    complexity = {
-        n: _methods.complexity(r.model, n_markers) for n, r in results.items()
-    }
-    winner = choose({name: each.auc for name, each in held_out.items()}, complexity)
-    expected = replay_choice(templates, results, complexity, cohort, seed, **parallel)
+    models = {name: result.model for name, result in results.items()}
+    ranks = {name: rank(model, len(marker_names(X))) for name, model in models.items()}
+    winner = choose({name: each.auc for name, each in held_out.items()}, ranks)
+    expected = replay_choice(templates, results, ranks, cohort, seed, **parallel)
     # The folds may have picked other methods, so the winner's own interval counts too.
     tests = [each.auc_test(confidence_level) for each in (expected, held_out[winner])]
     limits = np.array([(test.low, test.estimate, test.high) for test in tests])
@@ -253,7 +253,6 @@ def compare_combiners(
         ignored = () if name == winner else (ConstantScoreWarning,)
         warn_once(result.outcomes, name, ignored)
 
-    models = {name: result.model for name, result in results.items()}
     baselines = Baselines(
         cohort, models.values(), max_markers, (cutoff, cutoff_params), taken=panel
     )

@@ -1,4 +1,4 @@
-"""Which methods a comparison holds, and which of them are simpler."""
+"""Which methods a comparison holds, and how each is built."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,14 +11,12 @@ from .._evaluation import marker_names, unused_name
 from .._resampling import Cohort, check_classifier, describe, parts
 from .._validation import as_table, check_vector, plain_numbers, table_columns
 from ..catalog import available_methods, make_combiner
-from ..combiners import BaseCombiner, LinearLogitCombiner
 from ..longitudinal import STRUCTURES, LongitudinalQDA, is_profile_frame, last_values
 from ..preprocessing import MarkerEncoder
 from ..rules import unwrap
 from ..survival import HorizonClassifier
 
 _FEW_MARKERS = 10
-_MOST_SEARCHED_VALUES = 10_000
 
 
 def build_methods(
@@ -104,7 +102,7 @@ def _build(name: str, n_markers: int, **rule: Any) -> Any:
 
 
 def default_panel(cohort: Cohort) -> list[str]:
-    """Pick one method of each kind that the rows and markers can support."""
+    """Name the methods that have a chance of being the best on such data."""
     if is_profile_frame(cohort.X):
         joint = ["MVRI", "MVRIS", "KRON_CAR1"] * (last_values(cohort.X).shape[1] > 1)
         return ["RI", "RIS", "RICAR1", *joint]
@@ -116,33 +114,6 @@ def default_panel(cohort: Cohort) -> list[str]:
         )
     known = None if cohort.weights is None else cohort.weights > 0
     events = np.bincount(cohort.positive, known).min()
-    few = n_markers <= _FEW_MARKERS
-    narrow = n_markers <= max(2, events / 2)
-    curved = few and events >= max(10, 4 * n_markers)
-    searchable = few and narrow and len(cohort.y) * n_markers <= _MOST_SEARCHED_VALUES
-    suits = {
-        "logistic": narrow,
-        "lasso": n_markers > 2,
-        "ridge": n_markers > 2,
-        "elasticnet": n_markers > 2 and not (few and narrow),
-        "SL": n_markers > 1 and narrow,
-        "PT": n_markers > 1 and searchable,
-        "minmax": n_markers > 1 and searchable,
-        "sgam": curved,
-        "quadratic": curved,  # as the true logit is under unequal covariances
-    }
-    return [name for name in suits if suits[name]]
-
-
-def complexity(model: Any, n_markers: int) -> float:
-    """Rank a fitted model: logistic, other formulas, curved logistic, all else."""
-    core = unwrap(model, deep=True)[1]
-    if isinstance(core, LongitudinalQDA):
-        return 3 - 1 / core.n_parameters_  # curved, and ordered among themselves
-    if isinstance(core, LinearLogitCombiner):
-        return 0
-    if isinstance(core, BaseCombiner):
-        return 2 if core._is_probability else 1
-    if hasattr(core, "coef_"):
-        return 1 if np.size(core.coef_) <= n_markers else 2
-    return 3
+    plain = bool(n_markers <= max(2, events / 2))
+    penalized = n_markers > _FEW_MARKERS or not plain
+    return ["auto", "additive", *["logistic"] * plain, *["lasso", "ridge"] * penalized]

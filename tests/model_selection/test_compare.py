@@ -24,13 +24,13 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks import honesty
 from skdtcomb import LogisticCombiner, PenalizedCombiner, compare_combiners
-from skdtcomb._evaluation import Folds, estimate_auc
+from skdtcomb._evaluation import AUCEstimate, Folds, estimate_auc
 from skdtcomb._resampling import check_cohort, held_out_splits
 from skdtcomb.exceptions import ConstantScoreWarning
 from skdtcomb.longitudinal import LongitudinalQDA, ProfileModel, simulate_profiles
 from skdtcomb.metrics import delong_auc, delong_test
 from skdtcomb.model_selection import Bootstrap, PatientKFold, bootstrap_roc
-from skdtcomb.model_selection._choice import _inner_splits
+from skdtcomb.model_selection._choice import _inner_splits, choose
 from skdtcomb.model_selection._methods import default_panel
 from skdtcomb.rules import Sum
 from tests.model_selection.data import simulate
@@ -171,6 +171,37 @@ def test_intervals_hold_on_noise_where_delongs_alone_would_not():
     assert 0.92 <= np.mean([row.auc_low <= 0.5 <= row.auc_high for row in rows]) < 1
 
 
+@pytest.mark.parametrize(
+    ("first_rank", "lead", "error", "winner"),
+    [
+        (-1, 0.03, 0.02, "first"),
+        (-1, 0.05, 0.02, "second"),
+        (0, 0.004, 0.02, "first"),
+        (0, 0.004, 0.002, "second"),
+        (0, 0.01, 0.02, "second"),
+    ],
+)
+def test_the_lead_that_it_takes_to_win(first_rank, lead, error, winner):
+    aucs = {
+        name: AUCEstimate(value, (500, 500), np.array([term]), np.empty(0), np.empty(0))
+        for name, value, term in [("first", 0.8, 0), ("second", 0.8 + lead, error)]
+    }
+    assert choose(aucs, {"first": first_rank, "second": 3}) == winner
+
+
+def test_auto_wins_by_default_but_gives_way_to_a_far_better_method():
+    pairs = [simulate(100, [0.7] * 3, seed) for seed in range(8)]
+    results = [compare_combiners(*pair, n_repeats=1, max_markers=0) for pair in pairs]
+    on_top = sum(result.table.index[0] == "auto" for result in results)
+    assert on_top < 5 < sum(result.best_method == "auto" for result in results)
+    # Only a small difference between two markers tells the classes apart.
+    X, y = simulate(200, [0, 2])
+    X[:, 1] = X[:, 0] + X[:, 1] / 1e4
+    result = compare_combiners(X, y, n_repeats=1)
+    assert result.best_method == "logistic"
+    assert result.expected_auc > 0.85
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_simpler_method_wins_unless_it_is_clearly_worse(seed):
     X, y = simulate(200, seed=seed)
@@ -265,18 +296,17 @@ def test_documents_have_no_single_markers():
 @pytest.mark.parametrize(
     ("shape", "expected"),
     [
-        ((100, 1), "logistic sgam quadratic"),
-        ((100, 2), "logistic SL PT minmax sgam quadratic"),
-        ((8, 2), "logistic SL PT minmax"),
-        ((6000, 2), "logistic SL sgam quadratic"),
-        ((100, 5), "logistic lasso ridge SL PT minmax sgam quadratic"),
-        ((100, 20), "logistic lasso ridge elasticnet SL"),
-        ((100, 500), "lasso ridge elasticnet"),
+        ((100, 1), "logistic"),
+        ((8, 2), "logistic"),
+        ((100, 10), "logistic"),
+        ((20, 10), "lasso ridge"),
+        ((100, 20), "logistic lasso ridge"),
+        ((100, 500), "lasso ridge"),
     ],
 )
 def test_the_default_panel_suits_the_shape(shape, expected):
     cohort = check_cohort(*simulate(shape[0], [0] * shape[1]), None, None, [])
-    assert list(default_panel(cohort)) == expected.split()
+    assert default_panel(cohort) == ["auto", "additive", *expected.split()]
 
 
 @pytest.mark.parametrize(
@@ -350,8 +380,8 @@ def test_bad_input_is_explained(params, message):
 def test_the_default_panels_names_can_be_asked_for():
     X, y = simulate()
     default = compare_combiners(X, y).table
-    asked = compare_combiners(X, y, ["quadratic", "RI"]).table
-    assert asked.auc["quadratic"] == default.auc["quadratic"]
+    asked = compare_combiners(X, y, ["additive", "RI"]).table
+    assert asked.auc["additive"] == default.auc["additive"]
     assert "no columns of visit times" in asked.note["RI"]
 
 

@@ -81,5 +81,5 @@ def test_the_default_panel_runs_at_a_horizon_on_a_laboratorys_table():
     new, later = make_follow_up(3000, random_state=1)
     low, high = result.expected_auc_interval
     assert max(low, 0.6) < result.best_estimator.score(new, later) < high
-    with pytest.raises(ValueError, match="[hH]orizon"):
+    with pytest.raises(ValueError, match=r"[hH]orizon"):
         compare_combiners(X, outcome)
