@@ -8,7 +8,7 @@ from scipy import special
 
 FUNCTIONS = {
     name: getattr(np, name)
-    for name in "log log1p log2 log10 sqrt exp sin cos isnan".split()  # noqa: SIM905
+    for name in "log log1p log2 log10 sqrt exp sin cos isnan interp".split()  # noqa: SIM905
 } | {"expit": special.expit, "xlogy": special.xlogy, "isna": pd.isna}
 
 

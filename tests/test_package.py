@@ -8,8 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import skdtcomb
+
+ROOT = Path(skdtcomb.__file__).parents[1]
 
 
 def run(code, **options):
@@ -25,8 +28,9 @@ def run(code, **options):
 
 def test_importing_loads_no_extra():
     extras = {"matplotlib", "jinja2", "imblearn", "pygam", "glmnet", "dask", "tqdm"}
+    extras |= {"xlsxwriter", "sklearn.ensemble"}
     code = f"import sys, skdtcomb; print(sorted({extras} & set(sys.modules)))"
-    assert run(code, cwd=Path(skdtcomb.__file__).parents[1]) == "[]"
+    assert run(code, cwd=ROOT) == "[]"
 
 
 def test_runs_where_nothing_can_be_cached(tmp_path):
@@ -44,6 +48,21 @@ def test_runs_where_nothing_can_be_cached(tmp_path):
     )
     assert run(code, cwd=tmp_path, env=os.environ | homes) == "[1]"
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_truncated_cache_file_is_compiled_again(suffix, tmp_path):
+    code = (
+        "import numpy as np; from skdtcomb._numerics import as_on_paper\n"
+        "print(as_on_paper(np.array([2.2 - 1.9]), np.array([4.1])).item())"
+    )
+    options = {"cwd": ROOT, "env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}}
+    run(code, **options)
+    (file,) = tmp_path.rglob(f"*.{suffix}")
+    size = file.stat().st_size
+    os.truncate(file, size // 2)
+    assert run(code, **options) == "0.3"
+    assert file.stat().st_size > size // 2
 
 
 def test_threads_do_not_disturb_each_other(cancer):

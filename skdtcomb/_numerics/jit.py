@@ -1,9 +1,12 @@
 """The one place that says how loops are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -11,13 +14,23 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _Cache(FunctionCache):
+    """A file that a full disk or a crash has cut short is compiled again."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except (EOFError, UnpicklingError):
+            self.flush()
+            return None
+
+
 def jit(function: _Function, **options: Any) -> _Function:
     """Compile on first call, and keep the result on disk where that is possible."""
-    options |= _OPTIONS
-    try:
-        return cast(_Function, numba.njit(function, cache=True, **options))
-    except RuntimeError:  # neither the package folder nor the home folder is writable
-        return cast(_Function, numba.njit(function, **options))
+    compiled = numba.njit(function, **options | _OPTIONS)
+    with suppress(RuntimeError):  # neither the package nor the home folder is writable
+        compiled._cache = _Cache(function)
+    return cast(_Function, compiled)
 
 
 def jit_sums(function: _Function) -> _Function:

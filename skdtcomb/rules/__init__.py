@@ -2,9 +2,10 @@
 
 from ._arithmetic import Choice, Power, Product, Ranked, Sum
 from ._classifier import EVEN_ODDS as EVEN_ODDS
-from ._classifier import TINY as TINY
+from ._classifier import ZONES as ZONES
 from ._classifier import ProbabilityRule as ProbabilityRule
 from ._classifier import ScoreRule as ScoreRule
+from ._cuts import TINY as TINY
 from ._definition import Cut as Cut
 from ._expression import Expression
 from ._expression import Values as Values
@@ -32,6 +33,8 @@ from ._operators import summary_weights as summary_weights
 from ._rule import FormulaMixin as FormulaMixin
 from ._rule import Rule
 from ._undefined import finite_score as finite_score
+from ._zones import has_two_cutoffs as has_two_cutoffs
+from ._zones import predict_zone, zone_scores
 
 __all__ = [
     "Apply",
@@ -52,4 +55,6 @@ __all__ = [
     "Rule",
     "Scale",
     "Sum",
+    "predict_zone",
+    "zone_scores",
 ]

@@ -1,7 +1,9 @@
 """From a fitted classifier, through all that wraps or precedes it, to its rule."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._validation import marker_names
 from ._arithmetic import Sum
-from ._classifier import EVEN_ODDS, ScoreRule, make_cut
+from ._classifier import EVEN_ODDS, ScoreRule
+from ._cuts import make_cut
 from ._definition import Cut, Definition, MarkerColumn
 from ._expression import Expression, map_inputs, used_columns
 from ._inputs import Marker
@@ -28,14 +31,25 @@ def follow(estimator: Any) -> Definition:
     check_is_fitted(estimator)
     rule = _follow(estimator)
     used = used_columns(rule.expression)
+    markers = [rule.markers[column] for column in used]
     place = {column: place for place, column in enumerate(used)}
     return replace(
         rule,
-        markers=tuple(rule.markers[column] for column in used),
+        markers=tuple(with_range(m, m.low, m.high) for m in markers),
         expression=map_inputs(
             rule.expression, lambda part: replace(part, column=place[part.column])
         ),
     )
+
+
+def with_range(marker: MarkerColumn, low: float, high: float) -> MarkerColumn:
+    """Record a range, widened to three digits so that it gives no patient away."""
+    ends = [
+        float(Context(3, rounding).create_decimal(f"{end:.12g}"))
+        for end, rounding in [(low, ROUND_FLOOR), (high, ROUND_CEILING)]
+    ]
+    known = all(map(math.isfinite, ends))
+    return MarkerColumn(marker.name, marker.position, *(ends if known else ()))
 
 
 def _follow(model: Any) -> Definition:
@@ -81,17 +95,21 @@ def _labels(model: Any, positive: Any) -> dict[str, Any]:
     return {"negative": first, "positive": second}
 
 
+def _cuts(cuts: Sequence[Cut]) -> dict[str, Any]:
+    return {"cut": cuts[0], "rule_in": cuts[1] if len(cuts) == 2 else None}
+
+
 def _combiner(model: Any) -> Definition:
     ends = getattr(model, "marker_ranges_", np.empty((0, 2))).tolist()
     return Definition(
         expression=model.expression_,
-        cut=model._cuts[0],
         direction=model.direction_,
         link="logit" if model._is_probability else "identity",
         risk=getattr(model, "risk_curve_", None),
         training_digest=_digest(model),
         **_columns(model, dict(enumerate(ends))),
         **_labels(model, model.pos_label_),
+        **_cuts(model._cuts),
     )
 
 
@@ -139,10 +157,10 @@ def _is_idle(step: Any) -> bool:
 def _our_threshold(model: Any) -> Definition:
     is_risk = model.response_method_ == "predict_proba"
     rule = _response(model.estimator_, is_risk, model.pos_label_)
-    cut = model._cuts[0]
+    cuts = model._cuts
     if is_risk and not model._is_probability:
-        cut = make_cut(cut.threshold, "higher", True)
-    return replace(rule, cut=cut, training_digest=_digest(model))
+        cuts = [make_cut(cut.threshold, "higher", True) for cut in cuts]
+    return replace(rule, **_cuts(cuts), training_digest=_digest(model))
 
 
 def _their_threshold(model: Any) -> Definition:
@@ -187,5 +205,6 @@ def _response(model: Any, is_risk: bool, positive: Any) -> Definition:
         direction="higher",
         link="logit" if is_risk else "identity",
         risk=None,
+        rule_in=None,
         **labels,
     )

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from keyword import iskeyword
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scipy.special import expit
 
 from ._arithmetic import Choice, Power, Product, Ranked, Sum
-from ._definition import Definition
+from ._classifier import ZONES
+from ._definition import Cut, Definition
 from ._expression import Expression, Input
 from ._functions import FUNCTIONS, Apply, Clip, Curve, Scale
 from ._inputs import Blank, Category, Fill
@@ -17,7 +18,7 @@ from ._on_paper import OnPaper
 
 _CALLED = {
     *FUNCTIONS,
-    *["expit", "isna", "isnan", "max", "min", "round", "sorted", "xlogy"],
+    *["expit", "interp", "isna", "isnan", "max", "min", "round", "sorted", "xlogy"],
 }
 _LONGEST = 20_000_000
 # Beyond these log odds, a probability has too few digits to give the same calls.
@@ -25,10 +26,21 @@ _PRECISE_LOGITS = (-700, 6)
 _TYPED_DIGITS = 10
 
 
+def call_labels(rule: Definition) -> list[Any]:
+    """List the calls from the healthy end. With two cut-offs they are the zones."""
+    return [rule.negative, rule.positive] if rule.rule_in is None else ZONES.tolist()
+
+
 def rule_text(rule: Definition, digits: int | None) -> str:
     """Write a rule such that Python gives its calls, for rows at the cut-off too."""
     writer = FormulaWriter([marker.name for marker in rule.markers], digits)
-    score, cut = writer.write(rule.expression), rule.cut
+    score, (otherwise, *labels) = writer.write(rule.expression), call_labels(rule)
+    tests = [_test_text(score, rule, cut, writer) for cut in rule.cuts]
+    cases = zip(map(repr, labels[::-1]), tests[::-1], strict=True)
+    return _conditional(cases, repr(otherwise)).text
+
+
+def _test_text(score: str, rule: Definition, cut: Cut, writer: "FormulaWriter") -> str:
     threshold, limit = cut.threshold, cut.limit
     sign = ">=" if rule.direction == "higher" else "<="
     if rule.link == "logit":
@@ -37,14 +49,14 @@ def rule_text(rule: Definition, digits: int | None) -> str:
             score, limit = f"expit({score})", float(expit(limit))
         else:
             threshold = cut.linked
-    if digits is not None or isinstance(rule.expression, Input):
+    if writer.digits is not None or isinstance(rule.expression, Input):
         limit = threshold
     elif threshold != limit and threshold == float(f"{threshold:.{_TYPED_DIGITS}g}"):
+        # Rounding the score reads better than a limit such as 0.399999999999.
         decimals = -math.ceil(math.log10(2 * abs(threshold - limit)))
         if round(threshold, decimals) == threshold:
             score, limit = f"round({score}, {decimals})", threshold
-    test = f"{score} {sign} {writer.number(limit)}"
-    return f"{rule.positive!r} if {test} else {rule.negative!r}"
+    return f"{score} {sign} {writer.number(limit)}"
 
 
 def number_text(value: float, tolerance: float = 0.0) -> str:
@@ -184,6 +196,11 @@ class FormulaWriter:
 
     def _curve(self, curve: Curve) -> _Text:
         x = self.write(curve.of)
+        if (heights := curve._heights()) is not None:
+            at, to = (
+                ", ".join(map(self.number, own)) for own in (curve.joints, heights)
+            )
+            return _Text(f"interp({x}, [{at}], [{to}])")
         *pieces, last = (
             self._polynomial(self.write(Scale(curve.of, origin), _Binding.ATOM), coefs)
             for origin, coefs in zip(curve.origins, curve.coefs.T, strict=True)

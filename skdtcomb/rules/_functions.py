@@ -203,6 +203,20 @@ class Curve(Expression):
         coefs[1, 1:-1] = (y[1:] - y[:-1]) / (x[1:] - x[:-1])
         return cls(of, x, np.concatenate([x[:1], x]), coefs)
 
+    def _heights(self) -> Floats | None:
+        """Return the points' heights, if this is a line that `through` makes."""
+        if (
+            len(self.coefs) != 2
+            or len(self.joints) < 2
+            or not np.diff(self.joints).all()
+        ):
+            return None
+        line = Curve.through(self.of, self.joints, self.coefs[0, 1:])
+        same = map(
+            np.array_equal, (line.origins, line.coefs), (self.origins, self.coefs)
+        )
+        return self.coefs[0, 1:] if all(same) else None
+
     def _compute(self, values: Values) -> Floats:
         return evaluate(
             (self.joints, self.origins, self.coefs), self.of._compute(values)

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .._validation import check_number, check_option, level_key
+from ..cutoffs import fixed_thresholds
 from ._arithmetic import Sum
-from ._classifier import make_cut
+from ._cuts import make_cut
 from ._definition import Definition, MarkerColumn
 from ._expression import Expression
 from ._inputs import Category, Result
@@ -22,7 +23,7 @@ def published(
     coefficients: Any,
     intercept: float,
     link: str | None,
-    cutoff: float,
+    cutoff: Any,
     direction: str,
     labels: Any,
 ) -> Definition:
@@ -38,7 +39,9 @@ def published(
         raise ValueError(
             "With link='logit' the score is a risk, so it rises with disease."
         )
-    check_number("cutoff", cutoff, *((0, 1) if is_logit else ()))
+    thresholds = fixed_thresholds(cutoff, direction)
+    for threshold in thresholds if is_logit else ():
+        check_number("cutoff", threshold, 0, 1)
     if np.shape(labels) != (2,) or labels[0] == labels[1]:
         raise ValueError(
             f"labels must be the pair (healthy, diseased); got {labels!r}."
@@ -50,15 +53,17 @@ def published(
     )
     score = Sum(terms, weights, float(check_number("intercept", intercept)))
     size = abs(score.constant) + _MARKER_SIZE * sum(map(abs, weights))
+    cut, *second = (make_cut(at, direction, bool(is_logit), size) for at in thresholds)
     definition = Definition(
         tuple(MarkerColumn(str(n), j) for j, (n, _) in enumerate(coefficients.items())),
         len(terms),
         OnPaper(score),
-        make_cut(float(cutoff), direction, bool(is_logit), size),
+        cut,
         positive,
         negative,
         direction,  # type: ignore[arg-type]
         "logit" if is_logit else "identity",
+        rule_in=next(iter(second), None),
     )
     try:
         definition._check()

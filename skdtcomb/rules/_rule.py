@@ -1,6 +1,9 @@
 """A fitted rule that stands on its own."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,16 +14,18 @@ from sklearn.utils.metaestimators import available_if
 
 from .._numerics import Floats
 from .._public import public
-from .._validation import as_table, check_number, table_columns
-from .._validation._tables import listed
+from .._validation import as_table, check_number, listed, read_results
 from . import _json
 from ._classifier import ScoreRule
 from ._definition import Definition
-from ._expression import Values
-from ._follow import follow
+from ._expression import Values, walk
+from ._follow import follow, with_range
 from ._formula import rule_text
+from ._inputs import Marker, Result
 from ._published import published
+from ._sql import select
 from ._undefined import finite_score
+from ._workbook import workbook
 
 
 @public("skdtcomb")
@@ -66,7 +71,7 @@ class Rule(ScoreRule):
         self.definition = definition
 
     @classmethod
-    def from_estimator(cls, estimator: Any) -> Self:
+    def from_estimator(cls, estimator: Any, X: Any = None) -> Self:
         """Extract the rule that a fitted estimator applies, with all its steps.
 
         Parameters
@@ -75,13 +80,26 @@ class Rule(ScoreRule):
             A fitted combiner or `LogisticRegression`, alone or inside pipelines,
             searches and threshold classifiers. A step that cannot be written down is
             a ValueError that names it.
+        X : array-like of shape (n_samples, n_features), default=None
+            The training table, from which only each marker's range is recorded. A
+            combiner knows those itself, also behind scalers and logarithms.
 
         Returns
         -------
         Rule
             It gives the estimator's calls.
         """
-        return cls(follow(estimator))
+        rule = cls(follow(estimator))
+        if X is None:
+            return rule
+        markers, columns = list(rule.definition.markers), rule._columns(X)
+        for part in walk(rule.expression_):
+            if isinstance(part, Marker | Result):
+                marker = markers[part.column]
+                values = read_results(columns[part.column], marker.name)
+                ends = np.fmin.reduce(values), np.fmax.reduce(values)
+                markers[part.column] = with_range(marker, *ends)
+        return cls(replace(rule.definition, markers=tuple(markers)))
 
     @classmethod
     def from_coefficients(
@@ -90,7 +108,7 @@ class Rule(ScoreRule):
         *,
         intercept: float = 0.0,
         link: str | None = None,
-        cutoff: float,
+        cutoff: float | tuple[float, float],
         direction: str = "higher",
         labels: tuple[Any, Any] = (0, 1),
     ) -> Self:
@@ -105,8 +123,8 @@ class Rule(ScoreRule):
             The constant.
         link : {"logit", None}, default=None
             With "logit", the sum is the log odds of disease, and the score is the risk.
-        cutoff : float
-            A score at or past it is positive.
+        cutoff : float or pair of float
+            A score at or past it is positive. Of two, one rules out and one rules in.
         direction : {"higher", "lower"}, default="higher"
             The side of the cut-off that is positive.
         labels : pair of labels, default=(0, 1)
@@ -144,6 +162,39 @@ class Rule(ScoreRule):
             The JSON text.
         """
         return _json.dumps(self.definition)
+
+    def to_sql(self, table: str | Sequence[str], *, keep: Sequence[str] = ()) -> str:
+        """Write one SELECT that gives the columns "score" and "call" for each row.
+
+        Both are NULL where Python would refuse the row.
+
+        Parameters
+        ----------
+        table : str or list of str
+            The name of a table or view with the columns `markers`, or its parts, as in
+            ``["lab", "patients"]``.
+        keep : list of str, default=()
+            Columns to pass through, such as the patient's id.
+
+        Returns
+        -------
+        str
+            Standard SQL, with every name and label quoted.
+        """
+        return select(self.definition, table, keep)
+
+    def to_excel(self, path: str | PathLike[str], *, n_rows: int = 200) -> None:
+        """Write a workbook that applies the rule by live formulas, and explains it.
+
+        Parameters
+        ----------
+        path : str or path
+            The .xlsx file to write.
+        n_rows : int, default=200
+            The number of patients to make room for, up to 100,000.
+        """
+        check_number("n_rows", n_rows, 1, 100_000, integer=True)
+        Path(path).expanduser().write_bytes(workbook(self, n_rows))
 
     def formula(self, digits: int | None = None) -> str:
         """Write the rule as a Python expression in the markers' own units.
@@ -212,7 +263,7 @@ class Rule(ScoreRule):
     direction_ = property(lambda self: self.definition.direction)  # type: ignore[assignment]
     pos_label = pos_label_ = property(lambda self: self.definition.positive)
     training_digest_ = property(lambda self: self.definition.training_digest)
-    _cuts = property(lambda self: (self.definition.cut,))  # type: ignore[assignment]
+    _cuts = property(lambda self: self.definition.cuts)  # type: ignore[assignment]
     _is_probability = property(lambda self: self.definition.link == "logit")  # type: ignore[assignment]
 
     def _cutoff_rule(self) -> tuple[Any, dict[str, Any] | None]:
@@ -220,10 +271,13 @@ class Rule(ScoreRule):
 
     def _linked_score(self, X: Any) -> Floats:
         table = as_table(X)
-        columns = table_columns(table)
-        own = [columns[place] for place in self._places(table)]
-        values = Values.of_columns(own, self.markers, len(table))
+        values = Values.of_columns(self._columns(table), self.markers, len(table))
         return finite_score(self.expression_, values, self.markers)
+
+    def _columns(self, X: Any) -> list[Any]:
+        table = as_table(X)
+        cells = table.iloc if isinstance(table, pd.DataFrame) else table
+        return [cells[:, place] for place in self._places(table)]
 
     def _places(self, table: Any) -> list[int]:
         """Find the markers by name, or by position where there are no names."""

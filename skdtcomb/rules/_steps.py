@@ -13,12 +13,11 @@ from sklearn import preprocessing
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import _safe_indexing
 
-from .._validation import learnt_grades, level_key
+from .._validation import level_key
 from ._arithmetic import Choice, Power, Sum, constant
 from ._expression import Expression, Input
 from ._functions import LOGARITHMS, Apply, Clip, Scale
 from ._inputs import Blank, Category, Fill, Marker, Result
-from ._operators import standardized
 
 Terms: TypeAlias = list[Expression]
 Ranges: TypeAlias = dict[int, Sequence[float]]
@@ -61,10 +60,6 @@ def step_outputs(step: Any, terms: Terms) -> Terms:
         return terms
     if hasattr(step, "terms_"):
         return [substitute(term, terms, step) for term in step.terms_]
-    if type(step).__name__ == "MarkerScaler":
-        grades = learnt_grades(step)
-        own = (standardized(step, j, grades.get(j, ())) for j in range(len(terms)))
-        return [substitute(term, terms, step) for term in own]
     if isinstance(step, SelectorMixin):
         return [terms[column] for column in step.get_support(indices=True)]
     # A subclass may transform in a way of its own.

@@ -206,6 +206,7 @@ def test_a_failed_refit_leaves_no_usable_model(cancer):
 )
 @pytest.mark.parametrize("standardize", [None, "tscore"])
 @pytest.mark.parametrize("cutoff", ["youden", "max_sensitivity"])
+@pytest.mark.filterwarnings("ignore::skdtcomb.exceptions.OneClassWarning")
 def test_formula_holds_with_a_training_score_at_the_threshold(
     name, standardize, cutoff
 ):
@@ -225,6 +226,7 @@ def test_formula_holds_with_a_training_score_at_the_threshold(
 
 
 @each_combiner
+@pytest.mark.filterwarnings("ignore::skdtcomb.exceptions.OneClassWarning")
 def test_a_fixed_score_needs_to_know_the_class(combiner):
     X, y = problem()
     model = clone(combiner).set_params(cutoff=0.9)

@@ -23,6 +23,7 @@ from tests.combiners.oracles import (
     youden_counts,
 )
 
+EMPIRICAL = {"method": "empirical"}
 OBJECTIVES = ["auc", "youden", "sensitivity", "specificity"]
 
 
@@ -183,7 +184,9 @@ def test_path_accounts_for_the_score(max_markers):
     X, y = load_breast_cancer(return_X_y=True, as_frame=True)
     model = StepwiseCombiner(max_markers=max_markers).fit(X.iloc[:, :8], y)
     used = set(X.columns[np.flatnonzero(model.coef_)])
-    assert len(used) == (max_markers or len(used))
+    assert set(X.columns[:8][model.get_support()]) == used
+    # Without a cap, more markers must pay: four leave errors that others mend.
+    assert len(used) == max_markers if max_markers else len(used) > 4
     assert set(model.path_.marker.dropna()) == used
     assert model.path_.objective.is_monotonic_increasing
     assert model.path_.objective.iloc[-1] == pytest.approx(model.objective_)
@@ -200,7 +203,9 @@ def test_stepwise_stops_when_no_marker_helps():
 @pytest.mark.parametrize("objective", OBJECTIVES[2:])
 def test_the_cutoff_honours_the_floor(kind, objective, cancer):
     X, y = cancer
-    model = kind(objective, floor=0.95, pos_label="malignant").fit(X, y)
+    model = kind(
+        objective, floor=0.95, cutoff_params=EMPIRICAL, pos_label="malignant"
+    ).fit(X, y)
     right = (model.predict(X) == y).groupby(y).mean()
     rates = {"sensitivity": right["malignant"], "specificity": right["benign"]}
     assert rates.pop(objective) == pytest.approx(model.objective_)
@@ -230,7 +235,7 @@ def test_wrong_settings_are_named(params, message, cancer):
 def test_a_floor_out_of_reach_is_refused():
     X, y = [[0, 0], [1, 1], [2, 2]], [0, 1, 0]
     with pytest.raises(InfeasibleCutoffError):
-        StepwiseCombiner("sensitivity", floor=1.0).fit(X, y)
+        StepwiseCombiner("sensitivity", floor=1.0, cutoff_params=EMPIRICAL).fit(X, y)
 
 
 def test_pairs_of_thousands_of_markers_are_refused():

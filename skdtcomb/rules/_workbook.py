@@ -1,0 +1,266 @@
+"""A workbook in which a laboratory applies a rule, reads it, and checks it."""
+
+import io
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ._definition import Definition, MarkerColumn
+from ._excel_formulas import ROW, ExcelWriter, letters, quoted
+from ._expression import Values, walk
+from ._formula import call_labels
+from ._inputs import Category, Result
+
+NO_CALL = "no call"
+_MOST_FORMULA_CHARACTERS = 100_000_000
+_LONGEST_SHOWN = 2500
+_N_CASES = 10
+_FORMATS: dict[str, dict[str, Any]] = {
+    "header": {"bold": True, "bg_color": "#1f3864", "font_color": "white"},
+    "input": {"bg_color": "#fffbe6", "border": 1, "border_color": "#d9d9d9"},
+    "output": {"bg_color": "#f2f2f2", "border": 1, "border_color": "#d9d9d9"},
+    "text": {"text_wrap": True, "valign": "top", "align": "left"},
+    "bold": {"bold": True, "valign": "top", "text_wrap": True},
+    "outside": {"bg_color": "#f8cbad"},
+}
+
+
+def workbook(rule: Any, n_rows: int) -> bytes:
+    """Make the file for a `Rule`, with room for so many patients."""
+    try:
+        import xlsxwriter
+    except ImportError as error:
+        raise ImportError(
+            "to_excel needs XlsxWriter: pip install xlsxwriter"
+        ) from error
+
+    formulas = _RowFormulas(rule.definition)
+    size = sum(map(len, formulas.workings))
+    if n_rows * size > _MOST_FORMULA_CHARACTERS:
+        raise ValueError(
+            f"Each row takes {size:,} characters of formulas, so a workbook has room "
+            f"for {_MOST_FORMULA_CHARACTERS // size:,} patients. Lower n_rows."
+        )
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        formats = {name: book.add_format(spec) for name, spec in _FORMATS.items()}
+        formats["input"].set_locked(False)
+        formats["input"].set_align("right")
+        _add_calculator(book.add_worksheet("Patients"), formulas, n_rows, formats)
+        _add_description(book.add_worksheet("Rule"), rule, formats)
+        _add_checks(book.add_worksheet("Checks"), rule, formulas, formats)
+    return file.getvalue()
+
+
+class _RowFormulas:
+    """A row has an id, the markers, three results, room for a check, and workings."""
+
+    def __init__(self, rule: Definition) -> None:
+        self.markers, self.score_column = rule.markers, len(rule.markers) + 1
+        self.categories = _categories(rule)
+        writer = ExcelWriter(self.score_column + 7)
+        linked = writer.column(writer.linked(rule))
+        labels = [_literal(label) for label in call_labels(rule)]
+        wrong = "".join([
+            f"&IF(ISERROR({cell}),{quoted(' ' + rule.markers[j].name[:60] + ';')},\"\")"
+            for j, cell in sorted(writer.readings.items())[:50]
+        ])  # fmt: skip
+        inputs = f"INDEX($A:${letters(len(rule.markers))},ROW(),0)"
+        used = writer.column(f"COUNTA({inputs})>0")
+        # A row with nothing but an id is no patient with every test blank.
+        given = f"COUNTA({inputs})>COUNTA(INDEX($A:$A,ROW()))"
+        has_call = writer.column(f"AND({given},ISNUMBER({linked}))")
+        faults = writer.column(f'""{wrong}')
+        note = writer.either(
+            f'{faults}=""',
+            '"A value is outside what the formula allows"',
+            f'"Blank or unreadable:"&LEFT({faults},LEN({faults})-1)',
+        )
+        no_call = f'IF({used},"{NO_CALL}","")'
+        self.results = [
+            f'IF({has_call},{writer.score(rule, linked)},"")',
+            f"IF({has_call},{writer.call(rule, linked, labels)},{no_call})",
+            f'IF(OR({has_call},NOT({given})),"",{note})',
+        ]
+        self.first_working = writer.first_column
+        self.workings = [column.text for column in writer.columns.values()]
+
+
+def _literal(label: Any) -> str:
+    return quoted(label) if isinstance(label, str) else str(label).upper()
+
+
+def _categories(rule: Definition) -> dict[int, Category]:
+    return {p.column: p for p in walk(rule.expression) if isinstance(p, Category)}
+
+
+def _write(sheet: Any, row: int, column: int, value: Any, style: Any) -> None:
+    """Write a value such that text stays text, even if it starts with "="."""
+    if isinstance(value, str):
+        sheet.write_string(row, column, value, style)
+    else:
+        sheet.write(row, column, None if pd.isna(value) else value, style)
+
+
+def _add_calculator(sheet: Any, row: _RowFormulas, n_rows: int, formats: Any) -> None:
+    names = [marker.name for marker in row.markers]
+    for column, name in enumerate(["Patient", *names, "Score", "Call", "Note"]):
+        sheet.write_string(0, column, name, formats["header"])
+        width = (
+            36 if column == row.score_column + 2 else min(max(len(name) + 3, 13), 40)
+        )
+        sheet.set_column(column, column, width)
+    last = row.first_working + len(row.workings)
+    sheet.set_column(row.first_working, last, None, None, {"hidden": True})
+    for line in range(1, n_rows + 1):
+        for column in range(row.score_column):
+            sheet.write_blank(line, column, None, formats["input"])
+        for start, texts, style in [
+            (row.score_column, row.results, formats["output"]),
+            (row.first_working, row.workings, None),
+        ]:
+            for column, text in enumerate(texts, start):
+                # With no stored result, every program has to calculate one.
+                formula = "=" + text.replace(ROW, str(line + 1))
+                sheet.write_formula(line, column, formula, style, "")
+    for column, marker in enumerate(row.markers, 1):
+        if not math.isnan(marker.low) and column - 1 not in row.categories:
+            cell = f"{letters(column)}2"
+            test = f"OR({cell}<{marker.low!r},{cell}>{marker.high!r})"
+            options = {"type": "formula", "criteria": f"=AND(ISNUMBER({cell}),{test})"}
+            options["format"] = formats["outside"]
+            sheet.conditional_format(1, column, n_rows, column, options)
+    sheet.freeze_panes(1, 1)
+    sheet.protect("", {"format_columns": True, "delete_rows": True})
+    _fit_to_page(sheet, n_rows, row.score_column + 5)
+
+
+def _fit_to_page(sheet: Any, last_row: int, last_column: int) -> None:
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    sheet.print_area(0, 0, last_row, last_column)
+
+
+def _add_description(sheet: Any, rule: Any, formats: Any) -> None:
+    definition, formula = rule.definition, rule.formula(digits=5)
+    kind = "the probability of" if definition.link == "logit" else "a score for"
+    side = "at least" if definition.direction == "higher" else "at most"
+    labels = call_labels(definition)
+    bands = zip(labels[:0:-1], definition.cuts[::-1], strict=True)
+    calls = [
+        f"{name} if the score is {side} {cut.threshold:.6g}" for name, cut in bands
+    ]
+    lines = {
+        "How to use it": "Type or paste one patient a row into the yellow cells of the "
+        "sheet Patients, in the units of the study. Write decimals with a point in any "
+        "text. A value outside the training range turns orange: check it and its unit.",
+        "Score": f"It is {kind} {definition.positive}.",
+        "Call": f"{'; otherwise '.join([*calls, str(labels[0])])}.",
+        NO_CALL.capitalize(): "A value that the rule needs is blank, cannot be read, "
+        "or lies where the formula is undefined. Nothing is ever counted as zero.",
+        "Before use": "On the sheet Checks, every made-up case must say OK.",
+        "Formula, rounded": formula
+        if len(formula) <= _LONGEST_SHOWN
+        else "It is too long to show. The hidden columns of Patients work it out.",
+    }
+    sheet.set_column(0, 0, 24)
+    sheet.set_column(1, 3, 32)
+    for row, (heading, text) in enumerate(lines.items()):
+        sheet.write_string(row, 0, heading, formats["bold"])
+        sheet.merge_range(row, 1, row, 3, "", formats["text"])
+        sheet.write_string(row, 1, text, formats["text"])
+        sheet.set_row(row, 15 * (1 + len(text) // 95) + 6)
+    table = [["Marker", "Training range", "Accepted", "If blank"]]
+    table += _describe_markers(rule)
+    for row, cells in enumerate(table, len(lines) + 1):
+        for column, cell in enumerate(cells):
+            style = formats["header" if cells is table[0] else "text"]
+            sheet.write_string(row, column, cell, style)
+    _fit_to_page(sheet, len(lines) + len(table), 3)
+
+
+def _describe_markers(rule: Any) -> list[list[str]]:
+    definition, categories = rule.definition, _categories(rule.definition)
+    limits = {p.column for p in walk(definition.expression) if isinstance(p, Result)}
+    typical = _made_up_cases(definition).iloc[[0] * len(definition.markers)]
+    gaps = typical.mask(np.eye(len(typical), dtype=bool))
+    takes_blank = np.isfinite(_linked(definition, gaps))
+    rows = []
+    for j, marker in enumerate(definition.markers):
+        known = (
+            "not recorded"
+            if math.isnan(marker.low)
+            else f"{marker.low:g} to {marker.high:g}"
+        )
+        accepted = "A number" + ", or a limit such as <0.5" * (j in limits)
+        if j in categories:
+            known, accepted = "categories", ", ".join(map(str, categories[j].levels))
+        blank = "The rule allows for it" if takes_blank[j] else NO_CALL.capitalize()
+        rows.append([marker.name, known, accepted, blank])
+    return rows
+
+
+def _add_checks(sheet: Any, rule: Any, row: _RowFormulas, formats: Any) -> None:
+    cases = _made_up_cases(rule.definition)
+    if len(row.markers) > 1:
+        cases.iloc[len(cases) // 2, 0] = None
+    _add_calculator(sheet, row, len(cases), formats)
+    first = row.score_column + 3
+    for column, name in enumerate(["Expected score", "Expected call", "Agrees"], first):
+        sheet.write_string(0, column, name, formats["header"])
+    sheet.set_column(first, first + 2, 16)
+    score, call, _, wanted_score, wanted_call = map(
+        letters, range(first - 3, first + 2)
+    )
+    predict = rule.predict if rule.definition.rule_in is None else rule.predict_zone
+    has_score = np.isfinite(_linked(rule.definition, cases))
+    for line, cells in enumerate(cases.itertuples(index=False), 1):
+        for column, value in enumerate([f"Case {line}", *cells]):
+            _write(sheet, line, column, value, formats["input"])
+        expected, case, n = [None, NO_CALL], cases.iloc[[line - 1]], line + 1
+        if has_score[line - 1]:
+            expected = [rule.combination_score(case).item(), predict(case).item()]
+        for column, value in enumerate(expected, first):
+            _write(sheet, line, column, value, formats["output"])
+        gap = f"ABS(N({score}{n})-{wanted_score}{n})<=1E-8*(1+ABS({wanted_score}{n}))"
+        test = f'=IF(AND({call}{n}={wanted_call}{n},{gap}),"OK","DIFFERS")'
+        sheet.write_formula(line, first + 2, test, formats["output"], "")
+
+
+def _linked(rule: Definition, cases: pd.DataFrame) -> np.ndarray:
+    columns = [column for _, column in cases.items()]
+    values = Values.of_columns(columns, list(cases), len(cases))
+    return values.evaluate(rule.expression)
+
+
+def _made_up_cases(rule: Definition) -> pd.DataFrame:
+    """Draw values within the training ranges, and keep some on each side of the cut."""
+    rng, categories = np.random.default_rng(0), _categories(rule)
+    drawn = {
+        marker.name: np.array(categories[j].levels, object)[
+            rng.integers(len(categories[j].levels), size=500)
+        ]
+        if j in categories
+        else _draw(marker, rng, 500)
+        for j, marker in enumerate(rule.markers)
+    }
+    cases = pd.DataFrame(drawn, range(500), dtype=object)
+    margin = _linked(rule, cases) - rule.cuts[0].limit
+    margin[~(np.abs(margin) < 1e300)] = np.nan
+    chosen = []
+    for side in margin < 0, margin >= 0:
+        rows = np.flatnonzero(side)[margin[side].argsort()]
+        places = np.linspace(0, len(rows) - 1, min(len(rows), _N_CASES // 2))
+        chosen += rows[places.round().astype(int)].tolist()
+    return cases.iloc[chosen or [0]].copy()
+
+
+def _draw(marker: MarkerColumn, rng: np.random.Generator, size: int) -> list[float]:
+    low, high = (0.1, 1000) if math.isnan(marker.low) else (marker.low, marker.high)
+    if (low, high) == (0, 1):  # most often a yes or a no
+        return rng.integers(2, size=size).tolist()
+    share = rng.random(size)
+    values = low * (high / low) ** share if low > 0 else low + (high - low) * share**2
+    return [min(max(float(f"{value:.3g}"), low), high) for value in values]
