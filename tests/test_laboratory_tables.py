@@ -145,3 +145,14 @@ def test_declared_categories_reach_every_subset():
     assert read_table(declared[:2])[1] == read_table(table)[1]
     assert_array_equal(read_table(declared)[0], read_table(table)[0])
     pd.testing.assert_frame_equal(table, before)
+
+
+@pytest.mark.parametrize("n", [100, 600, 5000])
+@pytest.mark.parametrize("share", [0.01, 0.1, 0.3, 0.45])
+def test_a_spike_at_zero_or_at_a_limit_is_not_an_id(n, share):
+    rng = np.random.default_rng(n)
+    for median in np.geomspace(10, 1e7, 13):
+        x = rng.lognormal(np.log(median), size=n).round()
+        low, high = np.quantile(x, [share, 1 - share])
+        assert not looks_like_id(np.where(x < low, 0, x))
+        assert not looks_like_id(np.where(x > high, f">{high}", x.astype(str)))

@@ -58,9 +58,8 @@ def are_serial_numbers(values: Floats, name: str, n_columns: int = 1) -> bool:
     size = len(values)
     if size < _FEWEST_ROWS or (values != np.rint(values)).any():
         return False
-    values = np.sort(values)
-    steps = np.diff(values)
-    ties = int((steps == 0).sum())
+    values = np.unique(values)  # a spike, as of zeros, is ties and not near pairs
+    steps, ties = np.diff(values), size - len(values)
     if ties >= size / 2:
         return False
     if _ID_NAME.fullmatch(name):
@@ -68,7 +67,7 @@ def are_serial_numbers(values: Floats, name: str, n_columns: int = 1) -> bool:
     # A short or evenly spaced series has too few near pairs to go by.
     if not ties and (steps == steps.min()).mean() >= 0.75:
         return True
-    later = np.searchsorted(values, values + _NEAR, side="right") - np.arange(size) - 1
-    expected_ties = later.sum() / (2 * _NEAR + 1)
+    reach = np.searchsorted(values, values + _NEAR, side="right")
+    expected_ties = (reach - np.arange(len(values)) - 1).sum() / (2 * _NEAR + 1)
     # A measurement gets this far in about one table in 100,000, however wide.
     return bool(expected_ties >= 12 + np.log(n_columns) + 4 * ties)
