@@ -1,5 +1,6 @@
 """The single markers to set beside a combination."""
 
+import warnings
 from collections.abc import Callable, Container, Iterable
 from typing import Any, NamedTuple
 
@@ -76,6 +77,7 @@ class Baselines:
         self.markers: dict[str, SingleMarker] = {}
         self.left_out: dict[str, str] = {}
         self._models, self._training = list(models), Folds.of(training)
+        self._groups = training.groups
         table, folds = MarkerTable(training.X, self._models), self._training
         names, strength = dict.fromkeys(taken), {}
         for column, label in enumerate([] if limit == 0 else table.labels):
@@ -118,7 +120,8 @@ class Baselines:
                 own
             )
 
-        return self._each(assess)
+        with warnings.catch_warnings(action="ignore"):  # the final rule has warned
+            return self._each(assess)
 
     def apply(
         self, cohort: Cohort, sample: str, *, new: bool
@@ -147,7 +150,7 @@ class Baselines:
         if cohort is not None:
             values = _read_new(marker, MarkerTable(cohort.X, self._models))
         return [
-            _marker_risk(values, *_measured(marker.values, self._training, train))
+            _marker_risk(values, *_measured(marker.values, self._training, train)[:3])
             for train, _ in (folds or self._training).splits
         ]
 
@@ -165,11 +168,14 @@ class Baselines:
         return results
 
     def _fit(self, values: Floats, rows: Ints) -> tuple[str, float]:
-        sample = _measured(values, self._training, rows)
-        if sample[1].all() or not sample[1].any():
+        known, positive, weights, rows = _measured(values, self._training, rows)
+        sample = known, positive, weights
+        if positive.all() or not positive.any():
             raise ValueError("Some training sets have it in one class only.")
         direction = "higher" if auc(*sample) >= 0.5 else "lower"
-        return direction, fit_threshold(*sample, *self.criterion, direction)
+        groups = None if self._groups is None else self._groups[rows]
+        threshold = fit_threshold(*sample, *self.criterion, direction, groups=groups)
+        return direction, threshold
 
 
 def _at_least(score: Floats, threshold: float) -> Prediction:
@@ -178,12 +184,12 @@ def _at_least(score: Floats, threshold: float) -> Prediction:
 
 def _measured(
     values: Floats, folds: Folds, rows: Ints
-) -> tuple[Floats, Bools, Floats | None]:
-    """Return the values, classes and weights of those rows that have a value."""
+) -> tuple[Floats, Bools, Floats | None, Ints]:
+    """Return the values, classes, weights and numbers of the rows that have a value."""
     rows = rows[~np.isnan(values[rows])]
     if folds.weights is not None:
         rows = rows[folds.weights[rows] > 0]
-    return values[rows], folds.positive[rows], folds.weights_of(rows)
+    return values[rows], folds.positive[rows], folds.weights_of(rows), rows
 
 
 def _read_new(marker: SingleMarker, table: MarkerTable) -> Floats:
@@ -199,7 +205,7 @@ def _strength(values: Floats, kind: Column, folds: Folds) -> float:
     """Return the distance of the apparent AUC from 0.5, or raise why there is none."""
     if kind.kind == "nominal":
         raise ValueError("Its categories have no order.")
-    known, positive, weights = _measured(values, folds, folds.tested)
+    known, positive, weights, _ = _measured(values, folds, folds.tested)
     needed = np.minimum(np.bincount(folds.positive[folds.tested]) / 2, _FEWEST_MEASURED)
     if (np.bincount(positive, minlength=2) < needed).any():
         raise ValueError("Too few cases or controls have a value.")

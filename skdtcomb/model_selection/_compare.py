@@ -116,14 +116,14 @@ class ComparisonResult:
             numbers.round(3).rename_axis(None).to_string(),
             *(f"{name}: {note}" for name, note in shown.note.items() if note),
         ]
+        if hidden.any():
+            lines.append(f"{hidden.sum()} more markers are in the table attribute.")
         if self.by_group is not None:
             lines.append(
                 f"{len(self.by_group)} groups are too few to tell how much groups "
                 "vary, so there are no overall intervals. Within each group:"
             )
             lines.append(self.by_group.round(3).to_string())
-        if hidden.any():
-            lines.append(f"{hidden.sum()} more markers are in the table attribute.")
         if self.table.gain_low[self.best_method] <= 0:
             lines.append(
                 f"{self.best_method} is not shown to beat {self.best_marker} alone."

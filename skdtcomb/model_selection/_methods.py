@@ -28,25 +28,26 @@ def build_methods(
     """
     entries = _labelled(methods)
     timed = [each for _, method in entries for each in _at_horizons(method)]
-    settings = {"horizon": horizon}
+    settings: dict[str, Any] = {"horizon": horizon}
     if timed and horizon is None:
         settings = {"horizon": timed[0].horizon, "cause": timed[0].cause}
     encode = any(isinstance(m, str) for _, m in entries) and _needs_encoder(X)
-    built, failures = {}, {}
+    built: dict[str, Any] = {}
+    failures: dict[str, str] = {}
     for label, method in entries:
         name = unused_name(label, built | failures)
-        estimator = method
+        estimator, first = method, []
         if isinstance(method, str):
             try:
                 estimator = _build(method, len(marker_names(X)), **rule)
             except ImportError as error:
                 failures[name] = describe(error)
                 continue
-        first = encode and estimator is not method
-        first = first and not getattr(estimator, "_reads_tables", False)
+            if encode and not getattr(estimator, "_reads_tables", False):
+                first = [MarkerEncoder()]
         if settings["horizon"] is not None and not _at_horizons(estimator):
             estimator = HorizonClassifier(estimator, **settings)
-        built[name] = make_pipeline(MarkerEncoder(), estimator) if first else estimator
+        built[name] = make_pipeline(*first, estimator) if first else estimator
     return built, failures
 
 

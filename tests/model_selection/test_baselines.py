@@ -168,6 +168,16 @@ def test_a_markers_risks_are_as_good_as_a_models_even_if_it_is_skewed():
     assert np.abs(baselines.risks("x1")[0] - truth).mean() < 0.03
 
 
+def test_a_markers_floor_counts_patients_not_rows():
+    X, y = simulate(80, [1])
+    rule, rows = ("sensitivity_at_least", {"sensitivity": 0.9}), np.arange(80).repeat(5)
+    once, repeated = (
+        Baselines(check_cohort(*data, None, []), [], None, rule).markers["x0"].threshold
+        for data in [(X, y, None), (X[rows], y[rows], rows)]
+    )
+    assert repeated == pytest.approx(once)
+
+
 def test_a_name_without_counterpart_gets_the_catalogues_reason():
     with pytest.raises(ValueError, match="no counterpart"):
         compare(*simulate(), "J48")
