@@ -148,6 +148,17 @@ def test_extreme_probabilities_stay_distinct(pos_label):
     assert_array_equal(model.predict(both) == pos_label, both[:, pos_label] >= 0.3)
 
 
+def test_a_vote_that_equals_the_cutoff_is_positive():
+    for cutoff in 0, 0.2, 0.4, 0.6, 0.8, 1:
+        model = CutoffClassifier(KNeighborsClassifier(), cutoff).fit(X, y)
+        assert_array_equal(model.predict(X), model.combination_score(X) >= cutoff)
+
+
+def test_the_formula_is_that_of_the_classifier_with_this_cutoff():
+    model = CutoffClassifier(LogisticCombiner(), 0.2).fit(X, y)
+    assert model.formula() == LogisticCombiner(cutoff=0.2).fit(X, y).formula()
+
+
 @pytest.mark.parametrize("inner", [GaussianNB(), SVC(), LogisticCombiner()])
 def test_renaming_the_labels_changes_no_call(inner):
     model = CutoffClassifier(inner, "MinValueSp", FOLDS)

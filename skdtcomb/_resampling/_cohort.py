@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import _safe_indexing, indexable
 
 from .._numerics import Bools, Floats, Ints
-from .._validation import check_aligned, check_labels
+from .._validation import check_aligned, check_labels, stated_pos_label
 from ._copies import find_patients
 from ._kfold import group_codes
 from ._parts import parts, values_of
@@ -73,7 +73,10 @@ def check_cohort(
     """Check the data. Without `pos_label`, take the one that the estimators name."""
     estimators, weights = list(estimators), None
     check_aligned(X=X, y=y, groups=groups)
-    for own in values_of("pos_label", estimators):
+    for own in [
+        *values_of("pos_label", estimators),
+        *map(stated_pos_label, estimators),
+    ]:
         pos_label = own if pos_label is None else pos_label
         if own is not None and own != pos_label:
             raise ValueError(

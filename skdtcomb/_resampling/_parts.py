@@ -63,10 +63,10 @@ def check_classifier(estimator: Any) -> Any:
     if hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator):
         raise ValueError(f"{type(estimator).__name__} is not a classifier.")
     for part in (estimator, *estimator.get_params().values()):
-        if isinstance(part, FrozenEstimator):
+        if isinstance(part, FrozenEstimator) or is_kind(part, "Rule"):
             raise ValueError(
-                "A FrozenEstimator is not refitted, so rows that it was trained on "
-                "would count as held out. Pass the estimator itself."
+                f"A {type(part).__name__} is not refitted, so rows that it was trained "
+                "on would count as held out. Pass the estimator itself."
             )
     for cv in values_of("cv", estimator):
         if hasattr(cv, "test_fold") or (np.iterable(cv) and not isinstance(cv, str)):

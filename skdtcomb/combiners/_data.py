@@ -137,9 +137,9 @@ class TrainingData:
             splits = make_splits(
                 cv, self.markers, labels, groups=groups, random_state=random_state
             )
-        if not splits:
-            raise ValueError("cv gave no splits. Pass a list, not a used generator.")
-        if any(len(np.unique(self.positive[train])) < 2 for train, _ in splits):
+        if not splits or any(
+            len(np.unique(self.positive[train])) < 2 for train, _ in splits
+        ):
             raise ValueError("A training fold holds one class. Use stratified folds.")
         return splits
 

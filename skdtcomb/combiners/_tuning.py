@@ -1,6 +1,8 @@
 """Fitting a penalised logit to given columns, and choosing its penalty."""
 
 import warnings
+from dataclasses import replace
+from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .._numerics import Floats
 from .._numerics.glm import fit_logistic
+from .._resampling import Split, split_weighted
 from .._validation import (
     check_number,
     check_params,
@@ -47,8 +50,9 @@ class TunedPenaltyCombiner(BaseCombiner):
             self.alpha_, self.alphas_ = 0.0, alphas
             slopes, intercept = fit_logistic(columns, data.positive, data.weights)
             return slopes[None], np.array([intercept]), 0
-        is_tuned = alphas is None or len(alphas) > 1
-        splits = data.splits(self.cv, self.random_state) if is_tuned else None
+        splits = None
+        if alphas is None or len(alphas) > 1:
+            columns, data, splits = self._split(columns, data)
         model = PenalizedLogistic(
             columns, data.positive, data.weights, float(self.l1_ratio), scale
         )
@@ -60,7 +64,7 @@ class TunedPenaltyCombiner(BaseCombiner):
                     break
                 more = model.path(path.alphas[-1] * _FURTHER)
                 path = path.joined(more)
-                further = model.cross_validate(more.alphas, splits)
+                further = model.cross_validate(more.alphas, splits, care=100)
                 deviance, error = np.hstack([(deviance, error), further])
             self.cv_deviance_, self.cv_deviance_se_ = deviance, error
             best = int(deviance.argmin())
@@ -75,6 +79,23 @@ class TunedPenaltyCombiner(BaseCombiner):
             )
         self.alpha_, self.alphas_ = float(path.alphas[best]), path.alphas
         return path.slopes, path.intercepts, best
+
+    def _split(
+        self, columns: Floats, data: TrainingData
+    ) -> tuple[Floats, TrainingData, list[Split]]:
+        """Split as for repeated rows, which may share a row's weight among folds."""
+        if data.groups is not None or not isinstance(self.cv, Integral | None):
+            return columns, data, data.splits(self.cv, self.random_state)
+        rows, weights, splits = split_weighted(
+            self.cv,
+            data.markers,
+            data.positive,
+            data.weights,
+            random_state=self.random_state,
+        )
+        if not isinstance(rows, slice):
+            columns, data = columns[rows], replace(data.take(rows), weights=weights)
+        return columns, data, splits
 
     def _candidates(self) -> Floats | None:
         """Return the penalties that `alpha` names, from large to small."""

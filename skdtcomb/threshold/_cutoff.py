@@ -45,8 +45,8 @@ from .._validation import (
     stated_pos_label,
 )
 from ..cutoffs import is_fixed
-from ..rules import EVEN_ODDS, TINY, ScoreRule, unwrap
-from ._scores import finite, probabilities
+from ..rules import EVEN_ODDS, FormulaMixin, ScoreRule, unwrap
+from ._scores import finite, log_odds, probabilities
 
 _METHODS = ["predict_proba", "decision_function"]
 
@@ -56,7 +56,7 @@ FoldFit = tuple[Any, Cohort, Ints, Ints]
 
 
 @public("skdtcomb")
-class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
+class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
     """Choose the cut-off of any binary classifier, by any criterion.
 
     Every distinct split of the scores is tried. By default the scores are
@@ -224,30 +224,11 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
         self._check_columns(X)
         return both
 
-    def decision_function(self, X: Any) -> Floats:
-        """Compute the signed distance from the threshold.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, ...)
-            Anything that `estimator` takes.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            Above 0 exactly where `predict` gives ``classes_[1]``. Probabilities are
-            put on the logit scale, where tiny ones stay distinct.
-        """
+    def combination_score(self, X: Any) -> Floats:
         check_is_fitted(self)
-        if self.response_method_ == "decision_function":
-            return super().decision_function(X)
-        both = self.predict_proba(X)[:, :: self._sign()]
-        score = finite(both[:, 1])
-        # Each column is precise near 0, where the other has rounded to 1.
-        logs = np.log(np.maximum(both, TINY))
-        at = np.log(np.maximum([1 - self.threshold_, self.threshold_], TINY))
-        distance = np.maximum(np.abs(logs[:, 1] - logs[:, 0] - (at[1] - at[0])), TINY)
-        return np.where(self._is_second_class(score), distance, -distance)
+        if self._is_probability:  # as given, not rounded on its way through the logit
+            return self.predict_proba(X)[:, :: self._sign()][:, 1]
+        return self._linked_score(X)
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Describe where the metadata of `fit` goes.
@@ -260,6 +241,10 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         mapping = MethodMapping().add(caller="fit", callee="fit")
         return router.add(estimator=self.estimator, method_mapping=mapping)
+
+    @property
+    def _is_probability(self) -> bool:  # type: ignore[override]
+        return self.response_method_ == "predict_proba"
 
     def _inner(self) -> Any:
         return getattr(self, "estimator_", self.estimator)
@@ -374,7 +359,7 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
     ) -> tuple[Cohort, Floats]:
         """Return the test rows of all splits, and their scores."""
         # Probabilities share a scale. Each fold's decision values have their own.
-        rescale = self.response_method_ == "decision_function"
+        rescale = not self._is_probability
         final = self._score_with(self.estimator_, cohort.X) if rescale else None
         tests, scores = [], []
         for model, known, train, test in fits:
@@ -396,8 +381,8 @@ class CutoffClassifier(MetaEstimatorMixin, ScoreRule):
         return 1 if self.pos_label_ == self.classes_[1] else -1
 
     def _score_with(self, model: Any, X: Any) -> Floats:
-        if self.response_method_ == "predict_proba":
-            return finite(probabilities(model, X)[:, :: self._sign()][:, 1])
+        if self._is_probability:
+            return self._sign() * log_odds(model, X)
         return self._sign() * finite(model.decision_function(X))
 
     def _linked_score(self, X: Any) -> Floats:

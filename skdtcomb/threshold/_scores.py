@@ -6,6 +6,9 @@ import numpy as np
 
 from .._numerics import Floats
 from .._validation import check_vector
+from ..rules import TINY
+
+_ROUNDS_TO_ONE = -np.log(np.finfo(np.float32).eps)
 
 
 def probabilities(model: Any, X: Any) -> Floats:
@@ -14,6 +17,23 @@ def probabilities(model: Any, X: Any) -> Floats:
     if given.ndim == 1 and len(given) == (getattr(X, "shape", None) or [len(X)])[0]:
         return np.column_stack([1 - given, given])
     return given.reshape(-1, 2)
+
+
+def log_odds(model: Any, X: Any) -> Floats:
+    """Return the log odds of the second class, distinct even where it is certain."""
+    # Each column is precise near 0, where the other has rounded to 1.
+    both = probabilities(model, X)
+    odds = finite(np.diff(np.log(np.maximum(both, TINY))))
+    lost = (both < TINY).any(axis=1)
+    for method in "predict_log_proba", "decision_function":
+        if lost.any() and hasattr(model, method):
+            with np.errstate(divide="ignore"):
+                finer = np.reshape(getattr(model, method)(X), (len(odds), -1))
+            finer = np.diff(finer, prepend=0)[:, -1]
+            # A value that is not beyond rounding is on some other scale.
+            found = lost & np.isfinite(finer) & (finer * np.sign(odds) > _ROUNDS_TO_ONE)
+            odds, lost = np.where(found, finer, odds), lost & ~found
+    return odds
 
 
 def finite(score: Any) -> Floats:

@@ -1,6 +1,7 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from hypothesis import given
@@ -100,7 +101,7 @@ def test_a_fit_that_returns_to_python_many_times_is_optimal():
 
 def test_the_path_starts_where_the_first_marker_enters():
     X, y = simulate(100, 10)
-    model = PenalizedCombiner().fit(X, y)
+    model = PenalizedCombiner(alpha="glmnet").fit(X, y)
     assert not model.coef_path_[0].any()
     just_below = PenalizedCombiner(alpha=model.alphas_[0] * (1 - 1e-6)).fit(X, y)
     assert just_below.get_support().sum() == 1
@@ -139,6 +140,57 @@ def test_integer_weights_equal_repeated_rows_with_the_default_split(shape):
     repeated = PenalizedCombiner(0.5).fit(X.repeat(counts, 0), y.repeat(counts))
     assert_allclose(weighted.cv_deviance_, repeated.cv_deviance_, atol=1e-5)
     assert_allclose(weighted.coef_, repeated.coef_, atol=1e-8)
+
+
+@pytest.mark.filterwarnings("ignore::skdtcomb.exceptions.ConstantScoreWarning")
+@pytest.mark.parametrize("decimals", [0, 1, 8])
+@pytest.mark.parametrize("seed", range(4))
+def test_integer_weights_equal_repeated_rows_on_zero_inflated_markers(seed, decimals):
+    rng = np.random.default_rng(seed)
+    y = np.arange(150) % 2
+    X = (rng.normal(size=(150, 3)) + y[:, None] - 1).clip(0).round(decimals)
+    counts = rng.integers(0, 4, 150)
+    weighted = PenalizedCombiner().fit(X, y, counts)
+    repeated = PenalizedCombiner().fit(X.repeat(counts, 0), y.repeat(counts))
+    assert weighted.alpha_ == pytest.approx(repeated.alpha_, rel=1e-9)
+    assert_allclose(weighted.cv_deviance_, repeated.cv_deviance_, atol=1e-8)
+
+
+def test_a_table_of_counts_is_tuned_as_its_patients_are():
+    X, y = np.array([[0, 0], [0, 1], [1, 0], [1, 1]] * 2), np.repeat([0, 1], 4)
+    counts = np.array([90, 80, 20, 10, 15, 25, 70, 60])
+    weighted = PenalizedCombiner().fit(X, y, counts)
+    repeated = PenalizedCombiner().fit(X.repeat(counts, 0), y.repeat(counts))
+    assert_allclose(weighted.coef_, repeated.coef_, atol=1e-8)
+    assert weighted.coef_[0] > 2
+
+
+def test_ridge_goes_on_to_the_penalty_that_a_very_skewed_marker_needs():
+    rng = np.random.default_rng(0)
+    y = np.arange(2400) % 2
+    X = rng.normal(size=(2400, 6))
+    X[:, 0] = np.exp(np.where(y, 3 + 2 * X[:, 0], X[:, 0] / 2))
+    logistic, ridge, short = (
+        roc_auc_score(y[400:], model.fit(X[:400], y[:400]).decision_function(X[400:]))
+        for model in (
+            LogisticCombiner(),
+            PenalizedCombiner(0),
+            PenalizedCombiner(0, "glmnet"),
+        )
+    )
+    assert ridge > logistic - 0.01
+    assert short < logistic - 0.05
+
+
+@needs_reference
+def test_ridge_keeps_up_with_logistic_regression_on_the_prostate_study():
+    table = pd.read_csv(FOLDER / "panels" / "binary" / "byar_prostate.csv").dropna()
+    y = table.pop("y")
+    logistic, ridge = (
+        cross_validate(model, table, y, cv=3, scoring="roc_auc")["test_score"].mean()
+        for model in (LogisticCombiner(), PenalizedCombiner(0))
+    )
+    assert ridge > logistic - 0.01
 
 
 def test_groups_keep_near_copies_from_flattering_a_small_penalty():
@@ -217,7 +269,7 @@ def test_paths_agree_with_glmnet(l1_ratio, scale):
     glmnet = pytest.importorskip("glmnet")
     X, y = simulate(150, 12)
     weights = np.random.default_rng(0).uniform(0.5, 2, len(y))
-    ours = PenalizedCombiner(l1_ratio, scale_columns=scale).fit(X, y, weights)
+    ours = PenalizedCombiner(l1_ratio, "glmnet", scale_columns=scale).fit(X, y, weights)
     peer = glmnet.LogitNet(l1_ratio, standardize=scale, n_splits=0, tol=1e-20)
     peer.fit(X, y, sample_weight=weights)
     assert_allclose(ours.alphas_, peer.lambda_path_, rtol=1e-6)

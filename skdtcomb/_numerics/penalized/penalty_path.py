@@ -53,12 +53,15 @@ class PenalizedLogistic:
         return self._fit(np.arange(len(self.side)), alphas, _TOLERANCE)
 
     def cross_validate(
-        self, alphas: Floats, splits: Iterable[tuple[Ints, Ints]]
+        self, alphas: Floats, splits: Iterable[tuple[Ints, Ints]], care: float = 1
     ) -> tuple[Floats, Floats]:
-        """Return the mean held-out deviance at each alpha, and its standard error."""
+        """Return the mean held-out deviance at each alpha, and its standard error.
+
+        `care` divides the tolerance, for tiny penalties, where the loss is nearly flat.
+        """
         deviances, sizes = [], []
         for train, test in splits:
-            path = self._fit(train, alphas, _FOLD_TOLERANCE)
+            path = self._fit(train, alphas, _FOLD_TOLERANCE / care)
             used = path.slopes.any(axis=0)
             logits = path.slopes[:, used] @ self.columns[np.ix_(used, test)]
             margins = (logits + path.intercepts[:, None]) * self.side[test]
