@@ -35,6 +35,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from skdtcomb import CutoffClassifier, LogisticCombiner, YoudenThresholdClassifier
 from skdtcomb.cutoffs import InfeasibleCutoffError, optimal_cutoff
 from skdtcomb.longitudinal import LongitudinalQDA, ProfileModel, simulate_profiles
+from skdtcomb.preprocessing import MarkerEncoder
 from tests.contract import run_check
 
 X, y = make_classification(
@@ -125,6 +126,13 @@ def test_decision_values_of_folds_are_put_on_the_final_scale():
     assert_array_equal(model.predict(marker), youden_calls(y, marker[:, 0]))
 
 
+class Steep(LogisticRegression):
+    """Logistic regression whose probabilities are 0 or 1 for most rows."""
+
+    def decision_function(self, X):
+        return 200 * super().decision_function(X)
+
+
 class Probability(ClassifierMixin, BaseEstimator):
     def fit(self, X, y):
         self.classes_ = np.unique(y)
@@ -148,6 +156,30 @@ def test_extreme_probabilities_stay_distinct(pos_label):
     assert_array_equal(model.predict(both) == pos_label, both[:, pos_label] >= 0.3)
 
 
+@pytest.mark.parametrize(
+    ("inner", "n_markers"),
+    [(GaussianNB(), 100), (GaussianNB(), 1000), (Steep(), 3)],
+)
+@pytest.mark.parametrize("ill", [0, 1])
+def test_a_floor_holds_where_probabilities_round_to_one(inner, n_markers, ill):
+    rng = np.random.default_rng(0)
+    y = np.arange(3000) % 2
+    shared = rng.normal(size=3000) + 1.5 * (y == ill)
+    X = shared[:, None] + 0.3 * rng.normal(size=(3000, n_markers))
+    floor = {"cutoff_params": {"specificity": 0.95}, "pos_label": ill}
+    model = CutoffClassifier(inner, "specificity_at_least", **floor)
+    called = model.fit(X[:1000], y[:1000]).predict(X[1000:]) == ill
+    assert called[y[1000:] != ill].mean() == pytest.approx(0.05, abs=0.03)
+    assert called[y[1000:] == ill].mean() > 0.3
+
+
+def test_a_category_of_one_row_is_known_in_every_fold():
+    table = pd.DataFrame({"x": X[:, 0], "site": ["z"] + ["a", "b"] * 99 + ["a"]})
+    inner = make_pipeline(MarkerEncoder(), LogisticCombiner())
+    assert len(CutoffClassifier(inner).fit(table, y).predict(table)) == len(y)
+
+
+@pytest.mark.filterwarnings("ignore::skdtcomb.exceptions.OneClassWarning")
 def test_a_vote_that_equals_the_cutoff_is_positive():
     for cutoff in 0, 0.2, 0.4, 0.6, 0.8, 1:
         model = CutoffClassifier(KNeighborsClassifier(), cutoff).fit(X, y)

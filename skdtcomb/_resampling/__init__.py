@@ -1,6 +1,6 @@
 """Splits, and the one loop that fits on them."""
 
-from ._cohort import Cohort, check_cohort
+from ._cohort import Cohort, check_cohort, with_categories
 from ._digest import table_digest
 from ._kfold import (
     GroupAwareSplitter,
@@ -51,4 +51,5 @@ __all__ = [
     "table_digest",
     "values_of",
     "warn_once",
+    "with_categories",
 ]

@@ -1,16 +1,22 @@
 """The checked data of a validation study."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import _safe_indexing, indexable
 
 from .._numerics import Bools, Floats, Ints
-from .._validation import check_aligned, check_labels, stated_pos_label
+from .._validation import (
+    check_aligned,
+    check_labels,
+    declare_categories,
+    stated_pos_label,
+)
 from ._copies import find_patients
 from ._kfold import group_codes
-from ._parts import parts, values_of
+from ._parts import is_kind, parts, values_of
 
 
 class Cohort(NamedTuple):
@@ -88,10 +94,21 @@ def check_cohort(
     else:
         labels = check_labels(y, pos_label, need_pos_label=True)
         y, positive, pos_label = labels.per_row(), labels.positive, labels.pos_label
+    X = with_categories(X, estimators)
     if type(X) is np.ndarray and X.ndim == 2:
         X = np.asfortranarray(X)  # once here, rather than in every combiner's fit
     groups = None if groups is None else group_codes(groups)
     return Cohort(indexable(X)[0], y, positive, pos_label, groups, weights)
+
+
+def with_categories(X: Any, estimators: Any) -> Any:
+    """Keep a rare category from being unseen in the fold that tests it."""
+    for part, *_ in parts(estimators):
+        if getattr(part, "_reads_tables", False) or is_kind(part, "MarkerEncoder"):
+            # Columns that it cannot read are for other steps, or for its own error.
+            with suppress(ValueError, TypeError):
+                return declare_categories(X)
+    return X
 
 
 def _label_censored(y: Any, estimators: list[Any]) -> tuple[Any, Bools, Floats] | None:

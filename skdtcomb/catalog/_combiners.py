@@ -89,6 +89,13 @@ COMBINERS = {
     "elasticreg": _nonlinear(
         "Elastic-net polynomials", PolynomialCombiner, l1_ratio=0.5
     ),
+    "quadratic": _nonlinear(
+        "Ridge regression on markers, squares and products",
+        PolynomialCombiner,
+        degree=2,
+        interaction=True,
+        l1_ratio=0.0,
+    ),
     "splines": _nonlinear("B-splines", SplineCombiner),
     "nsgam": _nonlinear("Natural cubic splines", SplineCombiner, basis="natural"),
     "sgam": _nonlinear("Smoothing splines", GAMCombiner),

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from sklearn.base import clone
+from sklearn.decomposition import KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis as QDA
 from sklearn.dummy import DummyClassifier
@@ -29,6 +30,17 @@ from sklearn.tree import DecisionTreeClassifier
 from ..combiners import GAMCombiner, LogisticCombiner, PenalizedCombiner
 from ..preprocessing import MarkerScaler
 from ._combiners import Method
+from ._models import (
+    AdaptiveSplines,
+    BayesianLogistic,
+    ComponentwiseBoosting,
+    DistanceWeighted,
+    MixtureDiscriminant,
+    RobustDiscriminant,
+    SparsePLS,
+    StabilizedDiscriminant,
+    SubsetRotation,
+)
 from ._pls import PLSCombiner
 from ._tuned import TunedCutoffClassifier
 
@@ -43,6 +55,10 @@ def _build(
 ) -> TunedCutoffClassifier:
     """Assemble an estimator. A parameter of the model is fixed, and leaves the grid."""
     own = {name: params.pop(name) for name in _OWN_PARAMS if name in params}
+    if steps and "standardize" in params:  # the combiners scale by themselves
+        method = params.pop("standardize")
+        scaler = "passthrough" if method in (None, "none") else MarkerScaler(method)
+        steps = [("scale", scaler), *steps[1:]]
     if unknown := sorted(params.keys() - model.get_params().keys()):
         raise TypeError(
             f"Neither TunedCutoffClassifier nor {type(model).__name__} has a "
@@ -72,11 +88,38 @@ _combiner = partial(_learner, steps=[])
 _kernel = partial(_learner, options={"max_rows": 20_000})
 _process = partial(_learner, options={"max_rows": 3000})
 _covariance = partial(_learner, options={"max_markers": 2000})
+_robust = partial(_learner, options={"max_markers": 100})
 
 _NETWORK = MLPClassifier((5,), activation="logistic", solver="lbfgs", max_iter=100)
 _DEEPER = MLPClassifier((5, 5), activation="tanh", solver="lbfgs", max_iter=100)
 _ONE_LAYER, _TWO_LAYERS = [(1,), (3,), (5,)], [(3, 3), (5, 5)]
+_ROTATED = BaggingClassifier(
+    Pipeline(
+        [
+            ("rotate", SubsetRotation()),
+            ("tree", DecisionTreeClassifier(min_samples_leaf=7)),
+        ]
+    ),
+    bootstrap=False,
+)
+_PENALTIES = [1.0, 0.1, 0.01, 0.001]
 _COSTS, _LEAVES = [0.1, 1.0, 10.0], [15, 3]
+
+
+def _splines(
+    name: str, description: str, link: str, bagged: bool, tuned: bool
+) -> dict[str, Method]:
+    model, prefix = AdaptiveSplines(link=link), ""
+    if bagged:
+        model, prefix = BaggingClassifier(model, n_estimators=15), "estimator__"
+    grid: dict[str, Any] = {f"{prefix}max_terms": [3, 6, None]} if tuned else {}
+    return _learner(name, description, model, options={"max_markers": 200}, **grid)
+
+
+def _kernel_features(**kernel: Any) -> list[Any]:
+    """Coordinates in which a linear model is the kernel's model."""
+    return [*_ZSCORE, ("kernel", KernelPCA(**kernel))]
+
 
 # Grids run from simple to flexible, since the first of equally good settings wins.
 _ROWS = [
@@ -297,18 +340,97 @@ _ROWS = [
         GAMCombiner(),
         df=[1, 2, 4, 6],
     ),
+    _splines("earth", "Adaptive regression splines (MARS)", "logistic", False, True),
+    _splines("gcvEarth", "MARS, pruned by GCV alone", "logistic", False, False),
+    _splines("bagEarth", "Bagged MARS", "logistic", True, True),
+    _splines(
+        "bagEarthGCV", "Bagged MARS, pruned by GCV alone", "logistic", True, False
+    ),
+    _splines(
+        "fda", "Flexible discriminant analysis on MARS", "discriminant", False, True
+    ),
+    _splines("bagFDA", "Bagged flexible discriminants", "discriminant", True, True),
+    _splines(
+        "bagFDAGCV",
+        "Bagged flexible discriminants, pruned by GCV alone",
+        "discriminant",
+        True,
+        False,
+    ),
+    _learner(
+        "glmboost",
+        "Componentwise boosting of lines",
+        ComponentwiseBoosting(),
+        n_steps=[25, 100, 400],
+    ),
+    _learner(
+        "gamboost",
+        "Componentwise boosting of P-splines",
+        ComponentwiseBoosting(smooth=True),
+        options={"max_markers": 200},
+        n_steps=[25, 75, 200],
+    ),
+    _covariance(
+        "bayesglm", "Logistic regression with Cauchy priors", BayesianLogistic()
+    ),
+    _learner(
+        "spls",
+        "Sparse partial least squares",
+        SparsePLS(),
+        n_components=[1, 2, 3],
+        eta=[0.9, 0.5, 0.1],
+    ),
+    _learner(
+        "slda", "Stabilised linear discriminant analysis", StabilizedDiscriminant()
+    ),
+    _robust("Linda", "Robust linear discriminant analysis", RobustDiscriminant()),
+    _robust(
+        "QdaCov",
+        "Robust quadratic discriminant analysis",
+        RobustDiscriminant(pooled=False),
+    ),
+    _covariance(
+        "mda",
+        "Mixture discriminant analysis",
+        MixtureDiscriminant(),
+        n_subclasses=[2, 3, 4],
+    ),
+    _learner("rotationForest", "Rotation forest", _ROTATED, n_estimators=[10, 25]),
+    _learner(
+        "rotationForestCp",
+        "Rotation forest of pruned trees",
+        _ROTATED,
+        estimator__tree__ccp_alpha=[0.01, 0.001],
+    ),
+    _learner(
+        "dwdLinear",
+        "Linear distance-weighted discrimination",
+        DistanceWeighted(),
+        alpha=_PENALTIES,
+    ),
+    _process(
+        "dwdPoly",
+        "Distance-weighted discrimination with a quadratic kernel",
+        DistanceWeighted(),
+        _kernel_features(kernel="poly", degree=2),
+        alpha=_PENALTIES,
+    ),
+    _process(
+        "dwdRadial",
+        "Distance-weighted discrimination with a radial kernel",
+        DistanceWeighted(),
+        _kernel_features(kernel="rbf"),
+        alpha=_PENALTIES,
+    ),
     _learner("null", "The prevalence, whatever the markers", DummyClassifier()),
 ]
 LEARNERS = {name: method for row in _ROWS for name, method in row.items()}
 
-# dtComb's other names, for algorithms that scikit-learn lacks.
+# dtComb's other names, for algorithms that neither scikit-learn nor this package has.
 WITHOUT_COUNTERPART = [
-    *("bagEarth", "bagEarthGCV", "bagFDA", "bagFDAGCV", "earth", "fda", "gcvEarth"),
     *("C5.0", "C5.0Rules", "C5.0Tree", "ctree", "ctree2", "evtree", "J48", "LMT"),
-    *("JRip", "nodeHarvest", "OneR", "PART", "PRIM"),
+    *("JRip", "nodeHarvest", "OneR", "PART", "PRIM", "xgbLinear"),
     *("cforest", "ORFlog", "ORFpls", "ORFridge", "ORFsvm", "RRF", "RRFglobal", "wsrf"),
-    *("rotationForest", "rotationForestCp", "gamboost", "glmboost", "xgbLinear"),
-    *("dwdLinear", "dwdPoly", "dwdRadial", "sdwd", "dnn", "monmlp", "rbfDDA", "xyf"),
-    *("hdda", "Linda", "loclda", "mda", "QdaCov", "rmda", "slda", "sparseLDA"),
-    *("bayesglm", "gamLoess", "gpls", "msaenet", "plsRglm", "spls"),
+    *("sdwd", "dnn", "monmlp", "rbfDDA", "xyf"),
+    *("hdda", "loclda", "rmda", "sparseLDA", "gamLoess", "gpls", "msaenet", "plsRglm"),
 ]

@@ -8,6 +8,9 @@ import pandas as pd
 from .._validation import check_option
 from ._combiners import COMBINERS, Method
 
+_SPELLINGS = {"kulczynski-d": "kulczynski_d"}
+_DISTANCES = [name for name, m in COMBINERS.items() if "distance" in m.description]
+
 
 def make_combiner(name: str, **params: Any) -> Any:
     """Create the estimator that a method's name stands for.
@@ -15,11 +18,12 @@ def make_combiner(name: str, **params: Any) -> Any:
     Parameters
     ----------
     name : str
-        A name of `available_methods`, in any letter case.
+        A name of `available_methods`, in any letter case. As in dtComb, "distance"
+        stands for the distance that the parameter `distance` names.
     **params
         Parameters of the estimator, such as `pos_label` and `cutoff`. Machine-learning
-        methods take those of `catalog.TunedCutoffClassifier`, and those of their
-        model, which are then fixed instead of tuned.
+        methods take those of `catalog.TunedCutoffClassifier`, `standardize`, and those
+        of their model, which are then fixed instead of tuned.
 
     Returns
     -------
@@ -32,6 +36,10 @@ def make_combiner(name: str, **params: Any) -> Any:
     >>> make_combiner("Scoring", ndigits=1)
     ScoringCombiner(ndigits=1)
     """
+    name = _SPELLINGS.get(str(name).lower(), name)
+    if str(name).lower() == "distance":
+        name = str(params.pop("distance", "euclidean")).lower()
+        name = check_option("distance", _SPELLINGS.get(name, name), _DISTANCES)
     methods = COMBINERS if _is_among(name, COMBINERS) else _all_methods(name)
     return methods[check_option("method", name, methods)].build(**params)
 
@@ -65,9 +73,9 @@ def _all_methods(wanted: str = "") -> dict[str, Method]:
 
     if _is_among(wanted, WITHOUT_COUNTERPART):
         raise ValueError(
-            f"dtComb's method {wanted!r} has no counterpart in scikit-learn. Choose "
-            "another from available_methods(), or put a classifier from another "
-            "package inside CutoffClassifier."
+            f"dtComb's method {wanted!r} has no counterpart here. Choose another from "
+            "available_methods(), or put a classifier from another package inside "
+            "CutoffClassifier."
         )
     return COMBINERS | LEARNERS
 

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._numerics import weighted_mean
+from .._numerics import Floats, weighted_mean
 from .._public import public
 from .._validation import (
     number,
@@ -73,18 +73,20 @@ class PLSCombiner(LinearCombiner):
         prevalence = np.average(positive, weights=weights)
         centred = (markers - mean) * np.sqrt(weights)[:, None]
         residual = (positive - prevalence) * np.sqrt(weights)
-        # Each component is a step of conjugate gradients on the least-squares problem.
-        slopes, direction = np.zeros((2, markers.shape[1]))
-        last, negligible = np.inf, 1e-24 * np.sum(centred**2) * (residual @ residual)
-        for _ in range(min(self.n_components, *markers.shape)):
-            gradient = residual @ centred
-            if (size := float(gradient @ gradient)) <= negligible:
-                break
-            direction, last = gradient + size / last * direction, size
-            component = centred @ direction
-            length = size / (component @ component)
-            slopes, residual = (
-                slopes + length * direction,
-                residual - length * component,
-            )
+        slopes = pls_slopes(centred, residual, self.n_components)
         return self._linear(data, slopes, float(prevalence - mean @ slopes))
+
+
+def pls_slopes(centred: Floats, residual: Floats, n_components: int) -> Floats:
+    """Regress on a few components, each a step of conjugate gradients."""
+    slopes, direction = np.zeros((2, centred.shape[1]))
+    last, negligible = np.inf, 1e-24 * np.sum(centred**2) * (residual @ residual)
+    for _ in range(min(n_components, *centred.shape)):
+        gradient = residual @ centred
+        if (size := float(gradient @ gradient)) <= negligible:
+            break
+        direction, last = gradient + size / last * direction, size
+        component = centred @ direction
+        length = size / (component @ component)
+        slopes, residual = slopes + length * direction, residual - length * component
+    return slopes

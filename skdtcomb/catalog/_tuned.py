@@ -2,23 +2,32 @@
 
 import warnings
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.special import expit
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import InputTags, Tags
 from sklearn.utils.metadata_routing import MetadataRouter
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
-from .._numerics import Floats
+from .._numerics import Floats, Ints
+from .._numerics.glm import fit_logistic
 from .._numerics.ranks import count_table
 from .._public import public
-from .._resampling import Cohort, fit_keywords, prepare
+from .._resampling import Cohort, fit_keywords, prepare, row_counts
 from .._validation import check_markers, check_params, number, optional
 from ..exceptions import ConstantScoreWarning
+from ..rules import Expression, Marker, Sum
 from ..threshold import CutoffClassifier, FoldFit, Folds
+
+_MOST_KEPT = 20
+_MOST_REPEATED = 10_000
 
 
 @public("skdtcomb.catalog")
@@ -35,13 +44,13 @@ class TunedCutoffClassifier(CutoffClassifier):
         A classifier or pipeline with `predict_proba` or `decision_function`.
     param_grid : dict or list of dict, default=None
         Settings to try, as for `GridSearchCV`. The first with the best mean held-out
-        AUC wins. Those that the data cannot support, such as more neighbours than
-        rows, are passed over.
+        AUC wins; if no test fold holds both classes, as in leave-one-out, the folds
+        are pooled. Settings that the data cannot support are passed over.
     cutoff : str, callable or float, default="youden"
         A criterion of `cutoffs.optimal_cutoff`, or a fixed score.
     cv : int, splitter or iterable of splits, default=5
         The folds of both the search and the cut-off. A number gives stratified,
-        shuffled folds that keep each group, or else the copies of a row, together.
+        shuffled folds that keep each group together.
     cutoff_params : dict, default=None
         Parameters of the criterion.
     pos_label : label, default=None
@@ -62,6 +71,9 @@ class TunedCutoffClassifier(CutoffClassifier):
         passed over or had no rival.
     estimator_ : classifier
         The classifier with those settings, fitted on all rows.
+    risk_curve_ : Expression
+        Where the score is a decision value: the log odds that it stands for, by
+        Platt's scaling of the out-of-fold scores.
     threshold_ : float
         A score at or above it is positive.
 
@@ -117,7 +129,7 @@ class TunedCutoffClassifier(CutoffClassifier):
         y : array-like of shape (n_samples,)
             Labels of two classes.
         sample_weight : array-like of shape (n_samples,), default=None
-            Weights, if the classifier takes them.
+            Weights, if the classifier takes them. Whole numbers equal repeated rows.
         groups : array-like of shape (n_samples,), default=None
             Rows of one group stay in one fold.
 
@@ -132,6 +144,26 @@ class TunedCutoffClassifier(CutoffClassifier):
                 "ignore", category=ConvergenceWarning, module="sklearn.neural_network"
             )
             return super().fit(X, y, sample_weight, groups)
+
+    @available_if(lambda self: not hasattr(self, "estimator_") or self._has_risks())
+    def predict_proba(self, X: Any) -> Floats:
+        """Compute the classifier's probabilities, or else calibrated ones.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Marker values.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            The probability of each class, in the order of `classes_`.
+        """
+        check_is_fitted(self)
+        if not hasattr(self, "risk_curve_"):
+            return super().predict_proba(X)
+        odds = self.risk_curve_.evaluate(self.combination_score(X)[:, None])
+        return expit(np.multiply.outer(self._sign() * odds, [-1.0, 1.0]))
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Describe where the metadata of `fit` goes.
@@ -163,11 +195,47 @@ class TunedCutoffClassifier(CutoffClassifier):
             )
         return super()._fit_params(weights, groups, params)
 
+    def _has_risks(self) -> bool:
+        return hasattr(self, "risk_curve_") or hasattr(self.estimator_, "predict_proba")
+
+    def _forget_fit(self) -> None:
+        super()._forget_fit()
+        self.__dict__.pop("risk_curve_", None)
+
+    def _cohort(self, X: Any, *labels_and_metadata: Any) -> Cohort:
+        """Repeat rows of whole weight, since leaf sizes and bins ignore weights."""
+        cohort = super()._cohort(X, *labels_and_metadata)
+        self._check_size(*check_markers(self, X, reset=True).shape)
+        counts = row_counts(cohort.weights)
+        most = min(max(_MOST_REPEATED, 10 * len(cohort.y)), self.max_rows or np.inf)
+        if (
+            counts is None
+            or counts.sum() > most
+            or not isinstance(self.cv, Integral | None)
+        ):
+            return cohort
+        keywords = fit_keywords(self.estimator, "sample_weight")
+        params = {
+            k: v for k, v in (cohort.fit_params or {}).items() if k not in keywords
+        }
+        cohort = cohort._replace(weights=None, fit_params=params)
+        return cohort.take(np.arange(len(counts)).repeat(counts))
+
+    def _cutoff_scores(
+        self, cohort: Cohort, folds: Folds, fits: Iterable[FoldFit]
+    ) -> tuple[Cohort, Floats]:
+        if self._has_risks():
+            return super()._cutoff_scores(cohort, folds, fits)
+        tested, score = self._out_of_fold(folds()[0], fits)
+        self.risk_curve_ = _platt(score, tested)
+        if self._uses_folds():
+            return tested, score
+        return super()._cutoff_scores(cohort, folds, fits)
+
     def _is_prefit(self) -> bool:
         return False
 
     def _choose(self, cohort: Cohort, folds: Folds) -> tuple[Any, Iterable[FoldFit]]:
-        self._check_size(*check_markers(self, cohort.X, reset=True).shape)
         candidates = list(ParameterGrid(self.param_grid or {}))
         aucs = np.full(len(candidates), np.nan)
         self.cv_results_ = {"params": candidates, "mean_test_score": aucs}
@@ -177,36 +245,61 @@ class TunedCutoffClassifier(CutoffClassifier):
             template = prepare(template, cohort.pos_label, self.random_state)
             fits: Iterable[FoldFit] = self._fit_folds(template, folds)
             if len(candidates) > 1:
-                folds()  # its errors are not those of a candidate
+                keep = len(folds()[1]) <= _MOST_KEPT  # the fits serve the cut-off too
                 try:
                     with warnings.catch_warnings():
                         warnings.simplefilter("ignore", ConstantScoreWarning)  # AUC 0.5
-                        fits = list(fits)
-                    aucs[place] = self._mean_auc(fits)
+                        aucs[place] = self._rate(fits := list(fits) if keep else fits)
                 except ValueError as error:
                     errors.append(error)
                     continue
+                fits = fits if keep else self._fit_folds(template, folds)
             if best is None or np.nanargmax(aucs.round(12)) == place:
                 best, self.best_params_ = (template, fits), settings
         if best is None:
             raise errors[0]
         return best
 
-    def _mean_auc(self, fits: list[FoldFit]) -> float:
-        self.response_method_, aucs = self._method_of(fits[0][0]), []
+    def _rate(self, fits: Iterable[FoldFit]) -> float:
+        """Return the mean AUC of the test folds, or if none has one that of all."""
+        tests, scores = [], []
         for model, cohort, _, test in fits:
-            fold = cohort.take(test)
-            if np.bincount(fold.positive, fold.weights, 2).all():
-                score = self._score_with(model, fold.X)
-                aucs.append(count_table(score, fold.positive, fold.weights).auc())
-        if not aucs:
+            self.response_method_ = self._method_of(model)
+            tests.append(test)
+            scores.append(self._score_with(model, cohort.markers(test)))
+        each = [_auc(cohort, *fold) for fold in zip(tests, scores, strict=True)]
+        if np.isnan(each).all():
+            each = [_auc(cohort, np.concatenate(tests), np.concatenate(scores))]
+        if np.isnan(each).all():
             raise ValueError(
-                "No test fold holds both classes, so settings cannot be compared by "
-                "their AUC. Use stratified folds, or fix the settings."
+                "The test rows of cv hold one class. Use stratified folds."
             )
-        return float(np.mean(aucs))
+        return float(np.nanmean(each))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags = InputTags()
         return tags
+
+
+def _auc(cohort: Cohort, rows: Ints, score: Floats) -> float:
+    weights = None if cohort.weights is None else cohort.weights[rows]
+    if not np.bincount(cohort.positive[rows], weights, 2).all():
+        return np.nan
+    return count_table(score, cohort.positive[rows], weights).auc()
+
+
+def _platt(score: Floats, tested: Cohort) -> Expression:
+    """Fit log odds that rise with the score. Softened labels keep them finite."""
+    weights = np.ones(len(score)) if tested.weights is None else tested.weights
+    controls, cases = np.bincount(tested.positive, weights)
+    target = np.where(tested.positive, (cases + 1) / (cases + 2), 1 / (controls + 2))
+    (slope,), intercept = fit_logistic(
+        np.tile(score, 2)[:, None],
+        np.repeat([True, False], len(score)),
+        np.r_[weights * target, weights * (1 - target)],
+    )
+    if slope <= 0:  # no information: all but the prevalence, in the score's order
+        slope = 1e-6 / (np.abs(score).max() or 1)
+        intercept = float(np.log(cases / controls))
+    return Sum((Marker(0),), (float(slope),), intercept)

@@ -37,7 +37,7 @@ class TunedPenaltyCombiner(BaseCombiner):
     def _forget_fit(self) -> None:
         super()._forget_fit()
         for name in ("alpha_", "alphas_", "cv_deviance_", "cv_deviance_se_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
 
     def _fit_path(
         self, columns: Floats, data: TrainingData, scale: bool

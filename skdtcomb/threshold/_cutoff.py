@@ -19,7 +19,7 @@ from sklearn.utils.metadata_routing import (
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._numerics import Floats, Ints
+from .._numerics import Floats, Ints, match_ranks
 from .._numerics.moments import one_observation
 from .._numerics.ranks import match_scale
 from .._public import public
@@ -33,8 +33,10 @@ from .._resampling import (
     prepare,
     split_weighted,
     table_digest,
+    with_categories,
 )
 from .._validation import (
+    Labels,
     check_aligned,
     check_columns,
     check_markers,
@@ -176,21 +178,12 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
         """
         labels = self._learn_labels(y)
         check_aligned(X=X, y=y, sample_weight=sample_weight, groups=groups)
-        if (weights := check_weights(sample_weight, labels)) is not None:
-            weights = (weights / one_observation(weights[weights > 0])).round(10)
-        prefit = self._is_prefit()
-        cohort = Cohort(
-            indexable(X)[0],
-            labels.per_row(),
-            labels.positive,
-            stated_pos_label(self),
-            None if groups is None else group_codes(groups),
-            weights,
-            None if prefit else self._fit_params(weights, groups, params),
-        )
+        weights = check_weights(sample_weight, labels)
+        cohort = self._cohort(X, labels, weights, groups, params)
         # Split at most once, since `cv` may be a generator.
         folds = cache(partial(self._folds, cohort, groups))
-        if prefit:
+        fits: Iterable[FoldFit] = ()
+        if self._is_prefit():
             self.estimator_ = self._check_prefit(params)
         else:
             template, fits = self._choose(cohort, folds)
@@ -198,11 +191,10 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
         self.response_method_ = self._method_of(self.estimator_)
         self.training_digest_ = table_digest(X, labels.positive)
         self._check_columns(X, reset=True)
-        if prefit or self.cv is None or is_fixed(self._cutoff_rule()[0]):
-            score = self._score_with(self.estimator_, X)
-        else:
-            cohort, score = self._out_of_fold(folds()[0], fits)
-        self._learn_threshold(score, cohort.positive, cohort.weights)
+        cohort, score = self._cutoff_scores(cohort, folds, fits)
+        self._learn_threshold(
+            score, cohort.positive, cohort.weights, groups=cohort.groups
+        )
         return self
 
     @available_if(lambda self: self._inner().predict_proba)
@@ -295,6 +287,21 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
             )
         return self.estimator
 
+    def _cohort(
+        self, X: Any, labels: Labels, weights: Any, groups: Any, params: dict[str, Any]
+    ) -> Cohort:
+        if weights is not None:
+            weights = (weights / one_observation(weights[weights > 0])).round(10)
+        return Cohort(
+            indexable(with_categories(X, self.estimator))[0],
+            labels.per_row(),
+            labels.positive,
+            stated_pos_label(self),
+            None if groups is None else group_codes(groups),
+            weights,
+            None if self._is_prefit() else self._fit_params(weights, groups, params),
+        )
+
     def _fit_params(
         self, weights: Floats | None, groups: Any, params: dict[str, Any]
     ) -> dict[str, Any]:
@@ -317,6 +324,7 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
     def _folds(self, cohort: Cohort, groups: Any) -> tuple[Cohort, list[Split]]:
         """Return the splits, and the cohort whose rows they number."""
         whole = None if _input_tags(self.estimator).pairwise else cohort.weights
+        groups = groups if hasattr(self.cv, "split") else cohort.groups
         options = {"groups": groups, "random_state": self.random_state}
         rows, shares, splits = split_weighted(
             self.cv, cohort.X, cohort.y, whole, **options
@@ -354,12 +362,26 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
                 known = cohort._replace(X=_safe_indexing(cohort.X, train, axis=1))
             yield fit_on(template, known, train), known, train, test
 
+    def _uses_folds(self) -> bool:
+        fixed = is_fixed(self._cutoff_rule()[0])
+        return not (self._is_prefit() or self.cv is None or fixed)
+
+    def _cutoff_scores(
+        self, cohort: Cohort, folds: Folds, fits: Iterable[FoldFit]
+    ) -> tuple[Cohort, Floats]:
+        """Return the rows that choose the cut-off, and their scores."""
+        if self._uses_folds():
+            return self._out_of_fold(folds()[0], fits)
+        return cohort, self._score_with(self.estimator_, cohort.X)
+
     def _out_of_fold(
         self, cohort: Cohort, fits: Iterable[FoldFit]
     ) -> tuple[Cohort, Floats]:
         """Return the test rows of all splits, and their scores."""
-        # Probabilities share a scale. Each fold's decision values have their own.
-        rescale = not self._is_probability
+        # Probabilities share a scale. Each fold's decision values have their own, and
+        # a floor lies in a tail, which only ranks carry from one fit to another.
+        match = match_ranks if self._promises_floor() else match_scale
+        rescale = self._promises_floor() or not self._is_probability
         final = self._score_with(self.estimator_, cohort.X) if rescale else None
         tests, scores = [], []
         for model, known, train, test in fits:
@@ -367,10 +389,12 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
             if final is not None:
                 own = self._score_with(model, known.markers(train))
                 weights = None if cohort.weights is None else cohort.weights[train]
-                score = match_scale(score, own, final[train], weights)
+                score = match(score, own, final[train], weights)
             tests.append(test)
             scores.append(score)
-        tested = cohort._replace(X=cohort.y).take(np.concatenate(tests))
+        tested = cohort._replace(X=cohort.y).take(rows := np.concatenate(tests))
+        if tested.groups is None and np.bincount(rows).max() > 1:
+            tested = tested._replace(groups=rows)  # repeats make no more patients
         if not np.bincount(tested.positive, tested.weights, 2).all():
             raise ValueError(
                 "The test rows of cv hold one class. Use stratified folds."

@@ -1,6 +1,11 @@
 import pytest
 
-from skdtcomb import LogisticCombiner, available_methods, make_combiner
+from skdtcomb import (
+    LogisticCombiner,
+    available_methods,
+    compare_combiners,
+    make_combiner,
+)
 
 
 def test_names_work_in_any_letter_case():
@@ -46,6 +51,9 @@ EXPECTED = {
     "ridgereg": "PolynomialCombiner(l1_ratio=0.0)",
     "lassoreg": "PolynomialCombiner(l1_ratio=1.0)",
     "elasticreg": "PolynomialCombiner(l1_ratio=0.5)",
+    "quadratic": "PolynomialCombiner(degree=2, interaction=True, l1_ratio=0.0)",
+    "auto": "AutoCombiner()",
+    "additive": "AutoCombiner(readable=True)",
     "splines": "SplineCombiner()",
     "nsgam": "SplineCombiner(basis='natural')",
     "sgam": "GAMCombiner()",
@@ -62,6 +70,26 @@ def test_parameters_override_the_preset():
     assert make_combiner("elasticnet", l1_ratio=0.2).l1_ratio == 0.2
 
 
-def test_a_method_without_a_counterpart_says_so():
-    with pytest.raises(ValueError, match="'Earth' has no counterpart"):
-        make_combiner("Earth")
+def test_a_method_without_a_counterpart_says_so(cancer):
+    with pytest.raises(ValueError, match="'cForest' has no counterpart"):
+        make_combiner("cForest")
+    with pytest.raises(ValueError, match="'j48' has no counterpart"):
+        compare_combiners(*cancer, ["logistic", "J48"], pos_label="malignant")
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "operator"),
+    [
+        ("Kulczynski-d", {}, "kulczynski_d"),
+        ("distance", {}, "euclidean"),
+        ("distance", {"distance": "kulczynski-d"}, "kulczynski_d"),
+        ("Distance", {"distance": "Taneja"}, "taneja"),
+    ],
+)
+def test_the_spellings_of_dtcomb(name, params, operator):
+    assert make_combiner(name, **params).operator == operator
+
+
+def test_only_a_distance_is_a_distance():
+    with pytest.raises(ValueError, match="Unknown distance 'lasso'"):
+        make_combiner("distance", distance="lasso")

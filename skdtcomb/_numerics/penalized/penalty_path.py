@@ -32,8 +32,10 @@ class Path(NamedTuple):
 
     def joined(self, later: "Path") -> "Path":
         """Append the fits at smaller penalties."""
-        arrays = map(np.concatenate, zip(self[:3], later[:3], strict=True))
-        return Path(*arrays, converged=self.converged and later.converged)  # type: ignore[misc]
+        alphas, slopes, intercepts = map(
+            np.concatenate, zip(self[:3], later[:3], strict=True)
+        )
+        return Path(alphas, slopes, intercepts, self.converged and later.converged)
 
 
 class PenalizedLogistic:
