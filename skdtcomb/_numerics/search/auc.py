@@ -13,12 +13,15 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..jit import jit, jit_inner
+from .binned import screen
 from .plane import RESOLUTION, TIE, Optimum, Plane, middle_of_widest
 
 # Listing this many crossings per row costs about as much as one cut.
 _CROSSINGS_PER_CUT = 8
 _FEW_CROSSINGS = 5_000
 _MAX_CROSSINGS = 4_000_000
+# From here on, histograms rule out most directions before anything is sorted.
+_MANY_ROWS = 20_000
 
 
 class _Knot(NamedTuple):
@@ -70,8 +73,24 @@ class _Search:
         self.tree = np.empty(self.n_rows + 1)
 
     def run(self, n_sides: int) -> Optimum | None:
+        if self.tol > self.tie and self.n_rows > _MANY_ROWS:
+            found = screen(self.plane, self.best, self.tol, n_sides)
+            self._record(found.value, found.position, found.position)
+            ceiling = found.ceiling
+            for side, start, end in found.open_arcs:
+                arc = self._reach(side, self._knot(side, start), end)
+                ceiling = max(ceiling, self._solve([arc]))
+        else:
+            ceiling = self._solve(self._sides(n_sides))
+        if not self.stretches:
+            return None
+        gap = max(ceiling - self.best, 0.0) / self.total
+        return Optimum(middle_of_widest(self.stretches), gap)
+
+    def _solve(self, arcs: list[_Arc]) -> float:
+        """Record the best of some arcs, and return the highest bound of any dropped."""
         # Depth first, so that only one path's orders are held in memory.
-        arcs = sorted(self._sides(n_sides), key=_Arc.promise)
+        arcs.sort(key=_Arc.promise)
         ceiling = 0.0
         while arcs:
             arc = arcs.pop()
@@ -89,16 +108,17 @@ class _Search:
                 count = math.ceil(1.05 * parts)
                 share = (count // 2) / count if count < 12 else 0.5
                 arcs += sorted(self._cut(arc, share), key=_Arc.promise)
-        if not self.stretches:
-            return None
-        gap = max(ceiling - self.best, 0.0) / self.total
-        return Optimum(middle_of_widest(self.stretches), gap)
+        return ceiling
+
+    def _knot(self, side: int, along: float) -> _Knot:
+        first, last = self.plane.side(side)
+        order = ((1 - along) * first + along * last).argsort()
+        value, _ = self._count(np.arange(self.n_rows), order)
+        self._record(value, side + along, side + along)
+        return _Knot(along, order, value)
 
     def _sides(self, n_sides: int) -> list[_Arc]:
-        order = self.plane.corners[0].argsort()
-        value, _ = self._count(np.arange(self.n_rows), order)
-        start = _Knot(0.0, order, value)
-        self._record(value, 0.0, 0.0)
+        start = self._knot(0, 0.0)
         arcs = []
         for side in range(n_sides):
             arcs.append(self._reach(side, start, 1.0))
