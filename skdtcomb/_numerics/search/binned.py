@@ -56,7 +56,9 @@ def screen(plane: Plane, floor: float, tol: float, n_sides: int) -> Screening:
         n_parts = min(max(math.ceil(1.25 * slack / room), 2), _MAX_PARTS)
         edges = np.linspace(start, end, n_parts + 1).tolist()
         for first, last in pairwise(edges):
-            most = sum(bins.count(side, first, last, max(room, slack / n_parts) / total))
+            most = sum(
+                bins.count(side, first, last, max(room, slack / n_parts) / total)
+            )
             heapq.heappush(arcs, (max(-most, bound), side, first, last))
     return Screening(best, position, ceiling, _joined(open_arcs))
 
