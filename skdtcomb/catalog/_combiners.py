@@ -11,9 +11,11 @@ from ..combiners import (
     MinimaxCombiner,
     MinMaxCombiner,
     OperatorCombiner,
+    PanelCombiner,
     PenalizedCombiner,
     PepeCaiLangtonCombiner,
     PepeThompsonCombiner,
+    PointsCombiner,
     PolynomialCombiner,
     PyGAMCombiner,
     ScoringCombiner,
@@ -63,6 +65,8 @@ COMBINERS = {
     "additive": _nonlinear(
         "A short curve for each marker", AutoCombiner, readable=True
     ),
+    "panel": _nonlinear("Curves on the best three markers", PanelCombiner),
+    "points": _nonlinear("Five items with whole points", PointsCombiner),
     "logistic": _linear("Logistic regression", LogisticCombiner),
     "scoring": _linear("Rounded logistic slopes", ScoringCombiner),
     "PT": _linear("Best AUC, on z-scores", PepeThompsonCombiner),

@@ -11,7 +11,9 @@ from ._gam import GAMCombiner
 from ._logistic import LogisticCombiner, ScoringCombiner
 from ._minmax import MinMaxCombiner
 from ._operator import OperatorCombiner
+from ._panel import PanelCombiner
 from ._penalized import PenalizedCombiner
+from ._points import PointsCombiner
 from ._polynomial import PolynomialCombiner
 from ._pygam import PyGAMCombiner
 from ._spline import SplineCombiner
@@ -25,9 +27,11 @@ __all__ = [
     "MinMaxCombiner",
     "MinimaxCombiner",
     "OperatorCombiner",
+    "PanelCombiner",
     "PenalizedCombiner",
     "PepeCaiLangtonCombiner",
     "PepeThompsonCombiner",
+    "PointsCombiner",
     "PolynomialCombiner",
     "PyGAMCombiner",
     "ScoringCombiner",
