@@ -6,6 +6,7 @@ from ._boundary import BoundaryDisplay
 from ._calibration import CalibrationCurveDisplay
 from ._comparison import ComparisonDisplay
 from ._distribution import ScoreDistributionDisplay
+from ._panel_curve import PanelCurveDisplay
 from ._profiles import ProfileDisplay
 from ._roc import ROCDisplay
 from ._style import Display as Display
@@ -19,6 +20,7 @@ __all__ = [
     "CalibrationCurveDisplay",
     "ComparisonDisplay",
     "DecisionCurveDisplay",
+    "PanelCurveDisplay",
     "ProfileDisplay",
     "ROCDisplay",
     "ScoreDistributionDisplay",
