@@ -34,7 +34,9 @@ def fit_on(estimator: Any, cohort: Cohort, rows: Ints | None) -> Any:
         params |= {
             key: cohort.groups for key in keywords if not (routed and "__" in key)
         }
-    changed = [(part, new) for part in parts(model) if (new := _settings(part, cohort))]
+    changed = [
+        (part, new) for part in parts(model) if (new := _settings(part, model, cohort))
+    ]
     for part, new in changed:
         part.estimator.set_params(**new)
     model.fit(cohort.X, cohort.y, **params | (cohort.fit_params or {}))
@@ -43,10 +45,10 @@ def fit_on(estimator: Any, cohort: Cohort, rows: Ints | None) -> Any:
     return model
 
 
-def _settings(part: Part, cohort: Cohort) -> dict[str, Any]:
+def _settings(part: Part, model: Any, cohort: Cohort) -> dict[str, Any]:
     """Return the parameters that a part needs for the time of one fit."""
     settings: dict[str, Any] = {}
-    if cohort.groups is not None and (splitter := _splitter(part)) is not None:
+    if cohort.groups is not None and (splitter := _splitter(part, model)) is not None:
         settings["cv"] = ByPatient(splitter, cohort.groups, cohort.y)
     unset = part.params.get("pos_label", ...) in (None, cohort.pos_label)
     if part.recoded and unset and cohort.pos_label is not None:
@@ -55,14 +57,16 @@ def _settings(part: Part, cohort: Cohort) -> dict[str, Any]:
     return settings
 
 
-def _splitter(part: Part) -> Any:
+def _splitter(part: Part, model: Any) -> Any:
     """Return the splitter that a part's `cv` stands for, if another can replace it."""
     owner, cv = part.estimator, part.params.get("cv", "")
     takes_none = is_kind(owner, "TargetEncoder", "InstanceHardnessThreshold")
     if isinstance(cv, str) or takes_none or part.params.get("store_cv_results"):
         return None
-    if cv is None and type(owner).__module__.startswith("skdtcomb"):
-        return None  # only in scikit-learn does None always mean folds
+    # Here None may mean no folds, and a number obeys the groups that reach `fit`.
+    is_settled = cv is None or (isinstance(cv, Integral) and owner is model)
+    if is_settled and type(owner).__module__.startswith("skdtcomb"):
+        return None
     seed = part.params.get("random_state", 0)
     if isinstance(cv, float):
         return StratifiedShuffleSplit(1, test_size=cv, random_state=seed)

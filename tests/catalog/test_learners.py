@@ -169,10 +169,13 @@ def test_decision_values_come_with_calibrated_risks(name, ill):
 
 
 def test_the_calibration_is_platts(cancer):
-    model = make_combiner("svmRadial", C=1.0).fit(*cancer)
-    peer = CalibratedClassifierCV(model.estimator, cv=PatientKFold(), ensemble=False)
-    expected = peer.fit(*cancer).predict_proba(cancer[0])
-    assert_allclose(model.predict_proba(cancer[0]), expected, atol=0.02)
+    # One fold of all rows, so that its scores are on the final model's scale already.
+    cv = [(np.arange(569), np.arange(569))]
+    model = make_combiner("svmRadial", C=1.0, cv=cv).fit(*cancer)
+    peer = CalibratedClassifierCV(model.estimator, cv=cv, ensemble=False).fit(*cancer)
+    assert_allclose(
+        model.predict_proba(cancer[0]), peer.predict_proba(cancer[0]), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("name", ["xgbTree", "svmRadial", "svmLinear", "gbm", "earth"])
