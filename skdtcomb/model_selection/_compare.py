@@ -164,7 +164,7 @@ def compare_combiners(
     y : array-like of shape (n_samples,)
         Labels of two classes, or a censored outcome with the columns time and event.
     methods : list or dict, default=None
-        Names from `available_methods` or the default panel, classifiers, or (label,
+        Names from `available_methods` or of longitudinal structures, classifiers, or (label,
         method) pairs. None means "auto", "additive", and logistic regression with or
         without a penalty, as the shape of X suits. A method that cannot run
         gets a row with the reason.

@@ -39,7 +39,8 @@ def build_methods(
         estimator, first = method, []
         if isinstance(method, str):
             try:
-                estimator = _build(method, len(marker_names(X)), **rule)
+                make = LongitudinalQDA if method in STRUCTURES else make_combiner
+                estimator = make(method, **rule)
             except ImportError as error:
                 failures[name] = describe(error)
                 continue
@@ -90,16 +91,6 @@ def _needs_encoder(X: Any) -> bool:
     except (TypeError, ValueError):
         return True
     return False
-
-
-def _build(name: str, n_markers: int, **rule: Any) -> Any:
-    """Make a method of the catalogue, or one that only the default panels name."""
-    if name in STRUCTURES:
-        return LongitudinalQDA(name, **rule)
-    if name == "quadratic":
-        kind = "polyreg" if n_markers <= 3 else "ridgereg"
-        return make_combiner(kind, degree=2, interaction=True, **rule)
-    return make_combiner(name, **rule)
 
 
 def default_panel(cohort: Cohort) -> list[str]:
