@@ -84,7 +84,9 @@ OF_MARKERS = {name: partial(decisions, make_combiner(name)) for name in NAMES} |
     ),
     "profiles": partial(decisions, LongitudinalQDA("RI", times=[0, 1, 2])),
     "scaler": lambda X, y: skdtcomb.MarkerScaler().fit_transform(X),
-    "compare": lambda X, y: compare_combiners(X, y, ["SL"], n_repeats=1).table.auc,
+    "compare": lambda X, y: (
+        compare_combiners(X, y, [make_combiner("SL")], n_repeats=1).table.auc
+    ),
     "bootstrap": lambda X, y: (
         bootstrap_roc(make_combiner("SL"), X, y, n_resamples=5).resamples
     ),

@@ -78,8 +78,10 @@ def test_a_weighted_search_takes_several_scorers():
 
 
 def test_a_wrapper_follows_its_estimators_diseased_class():
-    model = CutoffClassifier(LogisticCombiner(pos_label=0), "max_sensitivity", cv=None)
-    assert (model.fit(X, 1 - ILL).predict(X[ILL == 1]) == 0).all()
+    floor = {"cutoff": "sensitivity_at_least", "cutoff_params": {"sensitivity": 0.9}}
+    model = CutoffClassifier(LogisticCombiner(pos_label=0), cv=None, **floor)
+    called = model.fit(X, 1 - ILL).predict(X) == 0
+    assert called[ILL == 1].mean() >= 0.9 > (~called[ILL == 0]).mean() > 0
 
 
 def test_a_search_tunes_a_parameter_of_the_criterion():
@@ -114,8 +116,10 @@ def test_names_that_read_as_arithmetic_are_quoted():
 def test_predictive_values_can_have_limits_with_an_empty_cell():
     intervals = Intervals("exact", 0.95, 0.1, fill_limits=True)
     measures = intervals.core_measures(*np.array([30.0, 20, 16, 0]))
-    se, sp = measures["sensitivity"][1], measures["specificity"][1]
-    low = 0.9 * sp / (0.9 * sp + 0.1 * (1 - se))
+    missed, (sp, sp_low, _) = 1 - 0.025 ** (1 / 30), measures["specificity"]
+    # Zou and Donner's upper limit for a ratio whose numerator is zero.
+    ratio = missed / np.sqrt(sp**2 - (sp - sp_low) ** 2)
+    low = 0.9 / (0.9 + 0.1 * ratio)
     assert measures["npv"].tolist() == pytest.approx([1, low, 1])
 
 
@@ -155,4 +159,5 @@ def test_a_report_bounds_a_perfect_predictive_value():
     estimate, low, high = report.predictive_values.loc["held_out", "Combination", "npv"]
     rate = 0.025 ** (1 / 20)  # the exact lower limit for 20 of 20
     assert (estimate, high) == (1, 1)
-    assert low == pytest.approx(0.9 * rate / (0.9 * rate + 0.1 * (1 - rate)))
+    ratio = (1 - rate) / np.sqrt(1 - (1 - rate) ** 2)  # Zou and Donner's limit
+    assert low == pytest.approx(0.9 / (0.9 + 0.1 * ratio))
