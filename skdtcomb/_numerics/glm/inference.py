@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from ..arrays import Bools, Floats
 from .firth import FirthPenalty
-from .logistic import Step, WhitenedDesign, newton, solve_logistic
+from .logistic import Step, WhitenedDesign, moved, newton, solve_logistic
 
 
 class Estimates(NamedTuple):
@@ -24,16 +24,25 @@ class Estimates(NamedTuple):
 
 
 def estimate_logistic(
-    X: Floats, positive: Bools, weights: Floats, *, firth: bool = False
+    X: Floats,
+    positive: Bools,
+    weights: Floats,
+    *,
+    firth: bool = False,
+    origin: Floats | None = None,
 ) -> Estimates:
-    """Fit by maximum likelihood, or with Firth's correction. Weights count subjects."""
+    """Fit by maximum likelihood, or with Firth's correction. Weights count subjects.
+
+    With `origin`, the first error is that of the logit at this point.
+    """
     if firth:
-        return Likelihood(X, positive, weights, firth=True).estimates
+        fit = Likelihood(X, positive, weights, firth=True)
+        return fit.estimates._replace(errors=fit.errors_at(origin))
     coef, basis = solve_logistic(X, positive, weights)
     total = weights.sum()
     if basis is None:
         return Estimates(coef, 2 * np.cosh(coef / 2) / np.sqrt(total))
-    errors = np.sqrt(basis.variances() / total)
+    errors = np.sqrt(basis.variances(origin) / total)
     if len(basis.design) < len(coef):
         errors[~basis.identified(weights / total)] = np.nan
     return Estimates(coef, errors)
@@ -66,11 +75,11 @@ class Likelihood:
         self.positive, self.weights, self.total = positive, weights, weights.sum()
         self.share = weights / self.total
         self.design, self.to_coef = np.ones((1, len(X))), np.ones((1, 1))
-        identified = np.ones(1, dtype=bool)
+        self._identified = np.ones(1, dtype=bool)
         if X.shape[1]:
             basis = WhitenedDesign(X, self.share)
             self.design, self.to_coef = basis.design, basis.to_coef
-            identified = basis.identified(self.share)
+            self._identified = basis.identified(self.share)
         self.penalty = FirthPenalty(self.design, weights) if firth else None
         if firth:
             size = len(self.design)
@@ -81,12 +90,17 @@ class Likelihood:
             self.best = self.design @ (self.share * logit)
         logit = self.best @ self.design
         spread = weights * expit(logit) * expit(-logit)
+        self._information = (self.design * spread) @ self.design.T
         # Column j says how the point moves with coefficient j, all else refitted.
-        self._paths = _solve((self.design * spread) @ self.design.T, self.to_coef.T)
+        self._paths = _solve(self._information, self.to_coef.T)
         if firth:
-            errors = np.sqrt(np.einsum("jk,kj->j", self.to_coef, self._paths))
-            errors[~identified] = np.nan
-            self.estimates = Estimates(self.to_coef @ self.best, errors)
+            self.estimates = Estimates(self.to_coef @ self.best, self.errors_at(None))
+
+    def errors_at(self, origin: Floats | None) -> Floats:
+        """Return the errors of the logit at a point and of the slopes, by inversion."""
+        rows = moved(self.to_coef, origin)
+        variances = np.einsum("jk,kj->j", rows, _solve(self._information, rows.T))
+        return np.where(self._identified, np.sqrt(variances), np.nan)
 
     def ratio_statistic(self, j: int) -> float:
         """Return twice the log-likelihood that is lost if coefficient j is zero."""
@@ -159,17 +173,17 @@ class Likelihood:
             if np.linalg.eigvalsh(free @ (hessian - rest) @ free.T)[0] > 0:
                 hessian -= rest
         change = _solve(free @ hessian @ free.T, free @ gradient) @ free
-        moved = change @ self.design
+        shift = change @ self.design
         if not self.penalty:
-            return Step(change, moved, change @ gradient)
+            return Step(change, shift, change @ gradient)
         # The penalty is no parabola, so the step is shortened until it truly gains.
         gain, here = change @ gradient, self._value(point)
         for _ in range(50):
             if gain < 1e-12 or self._value(point + change) > here:
                 break
-            change, moved = change / 2, moved / 2
-        lost = self.penalty.value(logit) - self.penalty.value(logit + moved)
-        return Step(change, moved, gain, lost / self.total)
+            change, shift = change / 2, shift / 2
+        lost = self.penalty.value(logit) - self.penalty.value(logit + shift)
+        return Step(change, shift, gain, lost / self.total)
 
 
 def _solve(hessian: Floats, right: Floats) -> Floats:

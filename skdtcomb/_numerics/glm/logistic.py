@@ -80,14 +80,14 @@ def newton(
             return coef + step.coef if np.abs(step.logit).max() < 0.01 else coef
         change, length, ceiling = against * step.logit, 1.0, loss * (1 + 1e-14)
         for _ in range(100):
-            loss, odds = _loss(moved := error + change, share)
+            loss, odds = _loss(tried := error + change, share)
             added = length * (step.penalty_slope + length * step.penalty_bend)
             if loss + added <= ceiling:
                 break
             change, length = change / 2, length / 2
         else:
             break
-        coef, error = coef + length * step.coef, moved
+        coef, error = coef + length * step.coef, tried
         if loss < _SEPARATED:
             break
     return coef
@@ -129,14 +129,14 @@ class WhitenedDesign:
             gain = 0.0  # the terms would cancel to noise in the rows that matter
         return Step(change, step @ self.design, gain)
 
-    def variances(self) -> Floats:
+    def variances(self, origin: Floats | None = None) -> Floats:
         """Return each coefficient's variance at a total weight of 1, after the steps.
 
         It is infinite where the classes separate: each step then multiplies it by
         about e, whereas at a maximum the last step leaves it as it was.
         """
         before, last = (
-            np.square(dtrtrs(factor, to_coef.T, trans=1)[0]).sum(axis=0)
+            np.square(dtrtrs(factor, moved(to_coef, origin).T, trans=1)[0]).sum(axis=0)
             for factor, to_coef in (self._recent[0], self._recent[-1])
         )
         last[last > 1.5 * before] = np.inf
@@ -179,6 +179,13 @@ class WhitenedDesign:
         self.to_coef[0, 0] = 1
         self.to_coef[0, 1:] = -(origin + shift) @ to_slopes
         self.to_coef[1:, 1:] = to_slopes
+
+
+def moved(to_coef: Floats, origin: Floats | None) -> Floats:
+    """Make the first coefficient the logit at `origin`, rather than at zero."""
+    if origin is None:
+        return to_coef
+    return np.vstack([to_coef[0] + origin @ to_coef[1:], to_coef[1:]])
 
 
 def _gram(columns: Floats, weights: Floats) -> Floats:
