@@ -13,6 +13,7 @@ from ..metrics import Intervals
 
 _BAND_POINTS = 401
 _FEWEST_ROWS = 20
+_MOST_STEPS = 40
 
 
 def roc_points(
@@ -69,6 +70,10 @@ def roc_band(
     above = _heights(curve, right + fpr * step / 2)[1] - tpr
     low = tpr - np.hypot(tpr - low, below)
     high = tpr + np.hypot(high - tpr, above)
+    # Every curve ends at (1, 1). The band goes straight there from the last rate that
+    # so many controls can tell from 1.
+    last = min(fpr.searchsorted(left[-1]), _BAND_POINTS - 2)
+    low[last:] = np.minimum(np.linspace(low[last], 1, len(fpr) - last), tpr[last:])
     return pd.DataFrame(
         {
             "fpr": fpr,
@@ -79,30 +84,44 @@ def roc_band(
 
 
 def calibration_table(
-    positive: Bools, risk: Floats, confidence_level: float, n_bins: int = 10
+    positive: Bools,
+    risk: Floats,
+    confidence_level: float,
+    n_bins: int = 10,
+    weights: Floats | None = None,
 ) -> pd.DataFrame:
     """Group rows at quantiles of their risk. Tied risks stay together."""
     check_number("n_bins", n_bins, 1, integer=True)
     n_bins = max(min(n_bins, len(risk) // _FEWEST_ROWS), 1)
     groups = np.quantile(risk, np.arange(1, n_bins) / n_bins).searchsorted(risk)
-    sums = np.array([np.bincount(groups, each) for each in (None, positive, risk)])
-    n, cases, expected = sums[:, sums[0] > 0]
-    wilson = Intervals("wilson", confidence_level, None)
-    observed, low, high = wilson.proportion(cases, n - cases)
-    columns = {
-        "predicted": expected / n,
-        "observed": observed,
-        "low": low,
-        "high": high,
-    }
-    return pd.DataFrame({"n": n.astype(int), **columns})
+    w = np.ones(len(risk)) if weights is None else weights
+    terms = None, w, w * w, w * positive, w * risk
+    sums = np.array([np.bincount(groups, each) for each in terms])
+    n, total, squares, cases, expected = sums[:, sums[0] > 0]
+    wilson, worth = Intervals("wilson", confidence_level, None), total / squares
+    observed, low, high = wilson.proportion(cases * worth, (total - cases) * worth)
+    columns = {"observed": observed, "low": low, "high": high}
+    return pd.DataFrame({"n": n.astype(int), "predicted": expected / total, **columns})
+
+
+def risk_thresholds(prevalence: float) -> Floats:
+    """Return 99 round risks for a decision curve, up to about ten times the odds."""
+    top = 10 * prevalence / (1 + 9 * prevalence)
+    decade = 10 ** np.floor(np.log10(top))
+    top = next(step * decade for step in (1, 2, 5, 10) if step * decade >= top)
+    return np.round(np.arange(1, 100) / 100 * top, 15)
+
+
+def is_discrete(values: Floats) -> bool:
+    """Say whether a score takes so few values, again and again, that each is a step."""
+    return len(pd.unique(values)) <= min(_MOST_STEPS, len(values) / 2)
 
 
 def trade_off(
     y_true: Any,
     y_score: Any,
     pos_label: Any,
-    direction: str,
+    direction: str | None,
     smooth: str | None,
     level: float | None,
     confidence_level: float | None,
@@ -114,21 +133,22 @@ def trade_off(
     table, smooth_table = threshold_table(y_true, y_score, **settings), None
     if smooth is not None:
         smooth = check_option("smooth", smooth, ["neural", "binormal"])
-        if len(table) > 2:  # two points have no shape to smooth
+        # Steps are all that there is to a discrete score.
+        if len(table) > 2 and not is_discrete(np.ravel(y_score)):
+            settings["direction"] = table.attrs["direction"]
             smooth_table = threshold_table(y_true, y_score, smooth, **settings)
     grey = None if level is None else inconclusive_range(table, level)
     return table, smooth_table, grey
 
 
-def score_density(values: Floats, low: float, high: float, bins: int) -> Floats:
-    """Smooth a fine histogram by Silverman's rule, reflecting it at both ends."""
+def score_density(shares: Floats, bins: int) -> Floats:
+    """Smooth the values between 0 and 1 by Silverman's rule, reflected at both ends."""
     from scipy.ndimage import gaussian_filter1d
 
-    places = (values - low) / (high - low) * bins
-    places = places[(places >= 0) & (places <= bins)]
+    places = bins * shares[(shares >= 0) & (shares <= 1)]
     if not len(places):
         return np.zeros(bins)
     quartiles = np.subtract(*np.quantile(places, [0.75, 0.25]))
     width = 0.9 * min(places.std(), quartiles / 1.34) * len(places) ** -0.2
-    shares = np.histogram(places, bins, (0, bins))[0] / len(values)
-    return gaussian_filter1d(shares, max(width, bins / 100), mode="reflect")
+    heights = np.histogram(places, bins, (0, bins))[0] / len(shares)
+    return gaussian_filter1d(heights, max(width, bins / 100), mode="reflect")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from .._numerics import Floats
+from .._numerics import Floats, Ints
 from .._resampling import Cohort, check_cohort
 from ..rules import ProbabilityRule, ScoreRule, unwrap
 from ._scoring import Prediction, predict_rows
@@ -30,6 +30,14 @@ class ModelOutput(NamedTuple):
         """The label of an axis that shows the score."""
         return "Predicted probability" if self.is_probability else "Score"
 
+    def take(self, rows: Ints) -> "ModelOutput":
+        """Return the output for some of the rows."""
+        return self._replace(
+            prediction=Prediction(*(part[rows] for part in self.prediction)),
+            score=self.score[rows],
+            probability=None if self.probability is None else self.probability[rows],
+        )
+
 
 def check_fitted(
     model: Any, X: Any, y: Any, pos_label: Any, groups: Any = None
@@ -49,7 +57,17 @@ def check_fitted(
 
 def class_labels(cohort: Cohort) -> tuple[Any, Any]:
     """Return the label of the controls and that of the cases."""
+    if cohort.y.dtype.names or cohort.y.ndim > 1:  # times and events
+        return 0, 1
     return cohort.y.item(cohort.positive.argmin()), cohort.pos_label
+
+
+def known_rows(cohort: Cohort) -> tuple[Ints, Floats | None]:
+    """Return the rows whose class no censoring hides, and their weights."""
+    if (weights := cohort.weights) is None:
+        return np.arange(len(cohort.y)), None
+    rows = np.flatnonzero(weights)
+    return rows, weights[rows]
 
 
 def apply_model(model: Any, cohort: Cohort) -> ModelOutput:

@@ -11,6 +11,7 @@ from ._profiles import ProfileDisplay
 from ._roc import ROCDisplay
 from ._style import Display as Display
 from ._style import require as require
+from ._subgroups import SubgroupDisplay
 from ._tradeoff import TradeOffDisplay
 from ._visits import VisitCurveDisplay
 
@@ -24,6 +25,7 @@ __all__ = [
     "ProfileDisplay",
     "ROCDisplay",
     "ScoreDistributionDisplay",
+    "SubgroupDisplay",
     "TradeOffDisplay",
     "VisitCurveDisplay",
 ]

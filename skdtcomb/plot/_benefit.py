@@ -3,11 +3,19 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
-from .._evaluation import COMBINATION, apply_model, check_fitted
+from .._evaluation import (
+    COMBINATION,
+    apply_model,
+    check_fitted,
+    known_rows,
+    risk_thresholds,
+)
+from .._numerics import Bools, Floats
 from .._public import public
-from ..metrics import net_benefit
+from ..metrics import check_prevalence, check_sample, net_benefit
 from . import _style
 
 
@@ -61,7 +69,7 @@ class DecisionCurveDisplay(_style.Display):
         y : array-like of shape (n_samples,)
             Labels of two classes.
         thresholds : array-like, default=None
-            Risks in [0, 1). None means 0.01 to 0.99.
+            Risks in [0, 1). None goes up to about ten times the odds of disease.
         pos_label : label, default=None
             The diseased class, unless the estimator names it or the labels are
             booleans, {0, 1} or {-1, 1}.
@@ -82,8 +90,9 @@ class DecisionCurveDisplay(_style.Display):
         output = apply_model(estimator, cohort)
         proba = output.probability
         risk = output.prediction.called if proba is None else proba
-        table = net_benefit(cohort.positive, risk, thresholds, prevalence=prevalence)
-        return cls({name: table}).plot(ax)
+        rows, weights = known_rows(cohort)
+        outcome = cohort.positive[rows], risk[rows], weights
+        return cls({name: _table(*outcome, thresholds, prevalence)}).plot(ax)
 
     @classmethod
     def from_predictions(
@@ -106,7 +115,7 @@ class DecisionCurveDisplay(_style.Display):
         y_score : array-like of shape (n_samples,)
             Probabilities of `pos_label`, or booleans for a fixed test.
         thresholds : array-like, default=None
-            Risks in [0, 1). None means 0.01 to 0.99.
+            Risks in [0, 1). None goes up to about ten times the odds of disease.
         pos_label : label, default=None
             The diseased class, unless the labels are booleans, {0, 1} or {-1, 1}.
         prevalence : float, default=None
@@ -122,10 +131,9 @@ class DecisionCurveDisplay(_style.Display):
         DecisionCurveDisplay
             The drawn display.
         """
-        table = net_benefit(
-            y_true, y_score, thresholds, pos_label=pos_label, prevalence=prevalence
-        )
-        return cls({name: table}).plot(ax)
+        sample = check_sample(y_true, {"y_score": y_score}, pos_label, None, None)
+        outcome = sample.positive, sample.columns[0], None
+        return cls({name: _table(*outcome, thresholds, prevalence)}).plot(ax)
 
     def _draw(self, ax: Any) -> None:
         entries = []
@@ -142,3 +150,18 @@ class DecisionCurveDisplay(_style.Display):
         ax.set_ylim(-0.15 * prevalence, 1.05 * prevalence)
         _style.label_axes(ax, "Threshold probability", "Net benefit")
         _style.add_legend(ax, entries, columns=2)
+
+
+def _table(
+    positive: Bools,
+    risk: np.ndarray,
+    weights: Floats | None,
+    thresholds: Any,
+    prevalence: float | None,
+) -> pd.DataFrame:
+    if thresholds is None:
+        share = check_prevalence(prevalence) or np.average(positive, weights=weights)
+        thresholds = risk_thresholds(share)
+    return net_benefit(
+        positive, risk, thresholds, prevalence=prevalence, sample_weight=weights
+    )

@@ -1,18 +1,25 @@
 """The decision boundary over two markers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from .._evaluation import apply_model, check_fitted, class_labels
+from .._evaluation import (
+    MarkerTable,
+    apply_model,
+    check_fitted,
+    class_labels,
+    known_rows,
+)
 from .._numerics import Floats
 from .._public import public
 from .._resampling import Cohort
-from .._validation import check_vector
+from .._validation import Column
 from ..metrics import SIGNS
 from . import _style
+from ._axis import Axis
 
 _GRID = 200
 
@@ -35,6 +42,8 @@ class BoundaryDisplay(_style.Display):
         The markers of the controls, then of the cases.
     names : list of str
         The markers' names.
+    levels : list of tuple
+        Each marker's categories, which stand at 0, 1 and so on. Numbers have none.
     figure_, ax_ : matplotlib Figure and Axes
         Where it was last drawn.
 
@@ -54,6 +63,7 @@ class BoundaryDisplay(_style.Display):
     margin: Floats
     rows: dict[Any, Floats]
     names: list[str]
+    levels: list[tuple[Any, ...]] = field(default_factory=lambda: [(), ()])
 
     _size = (4.8, 4.2)
 
@@ -86,13 +96,21 @@ class BoundaryDisplay(_style.Display):
 
     @classmethod
     def _of(cls, model: Any, cohort: Cohort) -> Self:
-        names, markers = two_markers(cohort.X)
-        # The grid stays within the data, since a rule may be undefined beyond them.
-        ranges = [_style.visible_range(c[~np.isnan(c)]) for c in markers.T]
-        grid = np.array([np.linspace(*ends, _GRID) for ends in ranges])
-        points = np.column_stack([axis.ravel() for axis in np.meshgrid(*grid)])
-        if hasattr(cohort.X, "columns"):
-            points = pd.DataFrame(points, columns=cohort.X.columns)
+        markers, kinds = _two_markers(MarkerTable(cohort.X, [model]))
+        known = known_rows(cohort)[0]
+        markers, positive = markers[known], cohort.positive[known]
+        levels = [kind.levels for kind in kinds]
+        grid = np.array([axis.grid(_GRID) for axis in map(_axis, markers.T, levels)])
+        points: Any = np.column_stack([axis.ravel() for axis in np.meshgrid(*grid)])
+        if hasattr(cohort.X, "columns") or any(levels):
+            points = pd.DataFrame(points, columns=getattr(cohort.X, "columns", None))
+            for j, kind in enumerate(kinds):
+                if kind.levels:
+                    codes, ordered = points.iloc[:, j].round(), kind.kind == "ordered"
+                    cells = pd.Categorical.from_codes(
+                        codes.astype(int), kind.levels, ordered
+                    )
+                    points.isetitem(j, cells)
         output = apply_model(model, cohort._replace(X=points))
         distance = np.ones(len(points))
         if output.cutoff is not None:
@@ -100,15 +118,26 @@ class BoundaryDisplay(_style.Display):
         distance = np.abs(distance).clip(1e-300, 1e300)
         margin = np.where(output.prediction.called, distance, -distance)
         control, case = class_labels(cohort)
-        rows = {control: markers[~cohort.positive], case: markers[cohort.positive]}
-        return cls(grid, margin.reshape(_GRID, _GRID), rows, names)
+        rows = {control: markers[~positive], case: markers[positive]}
+        names = [kind.name for kind in kinds]
+        return cls(grid, margin.reshape(_GRID, _GRID), rows, names, levels)
 
     def _draw(self, ax: Any) -> None:
-        low, high = self.grid[:, 0], self.grid[:, -1]
+        columns = np.concatenate(list(self.rows.values())).T
+        for which, values, levels in zip("xy", columns, self.levels, strict=True):
+            _axis(values, levels).apply(ax, which)
+            if levels:
+                texts = [_style.wrap(level, 12) for level in levels]
+                ticks = getattr(ax, f"set_{which}ticks")
+                ticks(range(len(levels)), texts, **_style.AS_TYPED)
+        ends = self.grid[:, [0, -1]]
+        low, high = (ends + [-1e-12, 1e-12] * np.abs(ends)).T
+        jitter, spread = np.random.default_rng(0), [0.3 * bool(x) for x in self.levels]
         entries = []
         for row, (label, markers) in enumerate(self.rows.items()):
             inside = ((markers >= low) & (markers <= high)).all(axis=1)
             shown = markers[_style.some_rows(np.flatnonzero(inside))]
+            shown = shown + spread * jitter.uniform(-1, 1, shown.shape)
             dots = ax.scatter(
                 *shown.T,
                 s=16 if len(shown) < 300 else 9,
@@ -124,25 +153,27 @@ class BoundaryDisplay(_style.Display):
         if self.margin.min() < 0 < top:
             ax.contour(*self.grid, self.margin, [0], colors=_style.INK, linewidths=1.2)
         region = ax.fill_between([], [], facecolor="#faebe0", edgecolor=_style.INK)
-        ax.set(xlim=_style.padded(low[0], high[0]), ylim=_style.padded(low[1], high[1]))
         _style.label_axes(ax, *self.names)
         _style.add_legend(ax, [*entries[::-1], (region, "Test positive")])
 
 
-def two_markers(X: Any) -> tuple[list[str], Floats]:
-    """Return the names and values of two numeric columns, which may have gaps."""
-    table = X if hasattr(X, "columns") else np.asarray(X)
-    if len(table.shape) != 2 or table.shape[1] != 2:
+def _axis(values: Floats, levels: tuple[Any, ...]) -> Axis:
+    """Stay within the data, since a rule may be undefined beyond them."""
+    return (
+        Axis(-0.49, len(levels) - 0.51)
+        if levels
+        else Axis.of(values[~np.isnan(values)])
+    )
+
+
+def _two_markers(table: MarkerTable) -> tuple[Floats, list[Column]]:
+    """Return the values of two columns, which may have gaps, and how they were read."""
+    if len(table.labels) != 2:
         raise ValueError(
-            f"A boundary is drawn over two markers, but X has the shape {table.shape}. "
-            "For other rules, use ScoreDistributionDisplay."
+            f"A boundary is drawn over two markers, but X has {len(table.labels)} "
+            "columns. For other rules, draw the distribution of the score."
         )
-    names = [str(name) for name in getattr(table, "columns", ["x0", "x1"])]
-    source = table.iloc if isinstance(table, pd.DataFrame) else table
-    columns = [
-        check_vector(f"Marker {name!r}", source[:, j], allow_nan=True)
-        for j, name in enumerate(names)
-    ]
+    columns, kinds = zip(*map(table.read, range(2)), strict=True)
     if np.isnan(columns).all(axis=1).any():
         raise ValueError("A marker is missing in every row, so it has no axis.")
-    return names, np.column_stack(columns)
+    return np.column_stack(columns), list(kinds)

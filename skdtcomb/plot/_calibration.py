@@ -3,25 +3,29 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
-from .._evaluation import apply_model, calibration_table, check_fitted
+from .._evaluation import apply_model, calibration_table, check_fitted, known_rows
+from .._numerics import Bools, Floats, Ints
 from .._public import public
 from .._validation import check_number
-from ..metrics import check_sample
+from ..metrics import Calibration, check_sample, warn_of_reversed_risks
 from . import _style
 
 
 @public("skdtcomb.plot")
 @dataclass(eq=False, repr=False)
 class CalibrationCurveDisplay(_style.Display):
-    """The share of cases, with its interval, in groups of like predicted risk.
+    """The share of cases against predicted risk: a smooth curve, and groups of rows.
 
     Attributes
     ----------
     table : DataFrame
         For each group its size n, the mean `predicted` probability, and the `observed`
         share of cases from `low` to `high`.
+    curve : DataFrame or None
+        A result of `metrics.smooth_calibration_curve`.
     figure_, ax_ : matplotlib Figure and Axes
         Where it was last drawn.
 
@@ -38,6 +42,7 @@ class CalibrationCurveDisplay(_style.Display):
     """
 
     table: pd.DataFrame
+    curve: pd.DataFrame | None = None
 
     _size = (4.8, 4.8)
 
@@ -69,7 +74,7 @@ class CalibrationCurveDisplay(_style.Display):
         n_bins : int, default=10
             The most groups of equal size. Each has at least 20 rows.
         confidence_level : float, default=0.95
-            The level of the Wilson intervals.
+            The level of the intervals and of the band.
         ax : matplotlib Axes, default=None
             Where to draw. None makes a new figure.
 
@@ -84,8 +89,9 @@ class CalibrationCurveDisplay(_style.Display):
                 f"{type(estimator).__name__} gives no probabilities to calibrate. Use "
                 "a probability model, such as LogisticCombiner."
             )
-        table = calibration_table(cohort.positive, risk, confidence_level, n_bins)
-        return cls(table).plot(ax)
+        rows, weights = known_rows(cohort)
+        positive = cohort.positive[rows]
+        return cls._of(positive, risk[rows], confidence_level, n_bins, weights).plot(ax)
 
     @classmethod
     def from_predictions(
@@ -111,7 +117,7 @@ class CalibrationCurveDisplay(_style.Display):
         n_bins : int, default=10
             The most groups of equal size. Each has at least 20 rows.
         confidence_level : float, default=0.95
-            The level of the Wilson intervals.
+            The level of the intervals and of the band.
         ax : matplotlib Axes, default=None
             Where to draw. None makes a new figure.
 
@@ -124,12 +130,43 @@ class CalibrationCurveDisplay(_style.Display):
         (risk,) = sample.columns
         for extreme in risk.min(), risk.max():
             check_number("Each value of y_proba", float(extreme), 0, 1)
-        table = calibration_table(sample.positive, risk, confidence_level, n_bins)
-        return cls(table).plot(ax)
+        warn_of_reversed_risks(sample, sample.counts("higher")[0].auc())
+        return cls._of(sample.positive, risk, confidence_level, n_bins).plot(ax)
+
+    @classmethod
+    def _of(
+        cls,
+        positive: Bools,
+        risk: Floats,
+        level: float,
+        n_bins: int = 10,
+        weights: Floats | None = None,
+        units: Ints | None = None,
+    ) -> Self:
+        table = calibration_table(positive, risk, level, n_bins, weights)
+        if units is not None:  # the bars take rows for separate patients
+            table = table.assign(low=np.nan, high=np.nan)
+        elif weights is not None:
+            units = np.arange(len(risk))
+        return cls(table, Calibration(positive, risk, weights, units).curve(level))
 
     def _draw(self, ax: Any) -> None:
-        table = self.table
+        table, curve, entries = self.table, self.curve, []
         _style.unit_square(ax, "Predicted probability", "Observed share of cases")
-        line = _style.draw_series(ax, table.predicted, table.observed, "Observed")
-        line.set(marker="o", markersize=5, linewidth=1)
-        ax.vlines(table.predicted, table.low, table.high, line.get_color(), linewidth=1)
+        top, color = (
+            table[["predicted", "observed", "high"]].max(axis=None),
+            _style.BLUE,
+        )
+        if curve is not None:
+            line = _style.draw_series(ax, curve.predicted, curve.observed, "Smoothed")
+            entries, color = [(line, "Smoothed (lowess)")], line.get_color()
+            if curve.low.notna().any():
+                limits = curve.predicted, curve.low, curve.high
+                band = ax.fill_between(*limits, color=color, alpha=0.15, linewidth=0)
+                entries.append((band, "Pointwise band"))
+        (dots,) = ax.plot(table.predicted, table.observed, "o", color=color, ms=4)
+        ax.vlines(table.predicted, table.low, table.high, color, linewidth=0.8)
+        if top < 1 / 3:  # the risks of a rare disease would fill one corner
+            limits = -0.03 * top, 1.5 * top
+            ax.set(xlim=limits, ylim=limits)
+        _style.add_legend(ax, [*entries, (dots, "Groups of like risk")], columns=2)

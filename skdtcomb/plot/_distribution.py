@@ -5,12 +5,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._evaluation import apply_model, check_fitted, score_density
+from .._evaluation import (
+    apply_model,
+    check_fitted,
+    class_labels,
+    is_discrete,
+    known_rows,
+    score_density,
+)
 from .._numerics import Floats
 from .._public import public
 from .._validation import check_number
 from ..metrics import check_sample
 from . import _style
+from ._axis import Axis
 
 _BINS = 512
 
@@ -20,7 +28,8 @@ _BINS = 512
 class ScoreDistributionDisplay(_style.Display):
     """The density and the individual values of a score in each class.
 
-    At most 1,000 values of a class are drawn. The density uses all.
+    At most 1,000 values of a class are drawn. The density uses all. A score of
+    few values gets bars instead, and a skewed one a logarithmic axis.
 
     Attributes
     ----------
@@ -76,14 +85,10 @@ class ScoreDistributionDisplay(_style.Display):
         """
         cohort = check_fitted(estimator, X, y, pos_label)
         output = apply_model(estimator, cohort)
-        return cls.from_predictions(
-            cohort.y,
-            output.score,
-            output.cutoff,
-            pos_label=cohort.pos_label,
-            name=output.score_name,
-            ax=ax,
-        )
+        rows, (control, case) = known_rows(cohort)[0], class_labels(cohort)
+        score, positive = output.score[rows], cohort.positive[rows]
+        scores = {control: score[~positive], case: score[positive]}
+        return cls(scores, output.cutoff, output.score_name).plot(ax)
 
     @classmethod
     def from_predictions(
@@ -126,20 +131,47 @@ class ScoreDistributionDisplay(_style.Display):
         return cls(scores, cutoff, name).plot(ax)
 
     def _draw(self, ax: Any) -> None:
-        low, high = _style.visible_range(
-            np.concatenate(list(self.scores.values())), self.cutoff
-        )
-        grid = np.linspace(low, high, _BINS)
-        densities = [
-            score_density(values, low, high, _BINS) for values in self.scores.values()
-        ]
+        values = np.concatenate(list(self.scores.values()))
+        if is_discrete(values):
+            entries, height = (
+                self._draw_bars(ax, np.unique(values)),
+                "Share of the class",
+            )
+        else:
+            entries = self._draw_densities(ax, Axis.of(values, self.cutoff))
+            height = "Individual values and density"
+        _style.label_axes(ax, self.name, height)
+        _style.add_legend(ax, entries[::-1] + _style.draw_cutoff(ax, self.cutoff))
+
+    def _draw_bars(self, ax: Any, steps: Floats) -> list[tuple[Any, str]]:
+        span = np.ptp(steps) or 1
+        width, entries = 0.4 * max(np.diff(steps).min(initial=span), span / 50), []
+        for row, (label, values) in enumerate(self.scores.items()):
+            shares = np.bincount(steps.searchsorted(values), minlength=len(steps))
+            bars = ax.bar(
+                steps + (row - 0.5) * width,
+                shares / len(values),
+                width,
+                color=_style.CLASS_COLORS[row],
+                alpha=[0.55, 1][row],  # which tells them apart in grey
+            )
+            entries.append(
+                (bars[0], _style.class_entry(label, len(values), len(values)))
+            )
+        _style.whole_ticks(ax, steps)
+        return entries
+
+    def _draw_densities(self, ax: Any, axis: Axis) -> list[tuple[Any, str]]:
+        axis.apply(ax)
+        grid, shares = axis.grid(_BINS), list(map(axis.share, self.scores.values()))
+        densities = [score_density(each, _BINS) for each in shares]
         tallest = np.max(densities) or 1
         jitter, entries = np.random.default_rng(0), []
         for row, (label, values) in enumerate(self.scores.items()):
             color, density = _style.CLASS_COLORS[row], densities[row] / tallest
             ax.fill_between(grid, density, color=color, alpha=0.2, linewidth=0)
             ax.plot(grid, density, color=color, linestyle=["--", "-"][row])
-            inside = np.flatnonzero((values >= low) & (values <= high))
+            inside = np.flatnonzero((shares[row] >= 0) & (shares[row] <= 1))
             shown = values[_style.some_rows(inside)]
             dots = ax.scatter(
                 shown,
@@ -152,6 +184,5 @@ class ScoreDistributionDisplay(_style.Display):
             )
             entries.append((dots, _style.class_entry(label, len(shown), len(values))))
         ax.axhline(0, color=_style.GREY, linewidth=0.6)
-        ax.set(xlim=_style.padded(low, high), ylim=(-0.45, 1.05), yticks=[])
-        _style.label_axes(ax, self.name, "Individual values and density")
-        _style.add_legend(ax, entries[::-1] + _style.draw_cutoff(ax, self.cutoff))
+        ax.set(ylim=(-0.45, 1.05), yticks=[])
+        return entries

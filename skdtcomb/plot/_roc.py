@@ -16,6 +16,7 @@ from .._evaluation import (
     apply_model,
     check_fitted,
 )
+from .._numerics import lowest_equal
 from .._public import public
 from .._resampling import Cohort
 from .._validation import check_number, check_option
@@ -112,7 +113,10 @@ class ROCDisplay(_style.Display):
         own = apply_model(estimator, cohort).prediction
         markers = Baselines(cohort, [estimator], max_markers, taken=[name])
         rules = {name: Performance(Folds.of(cohort), [own], own)}
-        rules |= markers.apply(cohort, HELD_OUT, new=True)
+        for label, marker in markers.apply(cohort, HELD_OUT, new=True).items():
+            n = marker.folds.seen.sum()
+            is_partial = n < rules[name].folds.seen.sum()
+            rules[f"{label} (n = {n:,})" if is_partial else label] = marker
         return cls._of(rules, confidence_level, marked=[name]).plot(ax)
 
     @classmethod
@@ -123,7 +127,7 @@ class ROCDisplay(_style.Display):
         cutoff: float | None = None,
         *,
         pos_label: Any = None,
-        direction: str = "higher",
+        direction: str | None = None,
         confidence_level: float = 0.95,
         name: str = "Score",
         ax: Any = None,
@@ -140,8 +144,9 @@ class ROCDisplay(_style.Display):
             A cut-off to mark.
         pos_label : label, default=None
             The diseased class, unless the labels are booleans, {0, 1} or {-1, 1}.
-        direction : {"higher", "lower"}, default="higher"
-            The scores that point to disease.
+        direction : {"higher", "lower"}, default=None
+            The scores that point to disease. None is "higher", with a warning if the
+            data clearly say otherwise.
         confidence_level : float, default=0.95
             The level of the band and of the AUC's interval.
         name : str, default="Score"
@@ -154,11 +159,14 @@ class ROCDisplay(_style.Display):
         ROCDisplay
             The drawn display.
         """
-        sign = SIGNS[check_option("direction", direction, SIGNS)]
         sample = check_sample(y_true, {"y_score": y_score}, pos_label, None, None)
+        if direction is None:
+            direction = sample.counts(None)[1]
+        sign = SIGNS[check_option("direction", direction, SIGNS)]
         score = sign * sample.columns[0]
         marked = cutoff is not None
-        called = score >= sign * check_number("cutoff", cutoff if marked else 0)
+        limit = sign * check_number("cutoff", cutoff if marked else 0)
+        called = score >= lowest_equal(limit)
         own, positive = Prediction(score, called), sample.positive
         folds = Folds.of(Cohort(score, positive, positive, True, None))
         rules = {name: Performance(folds, [own], own)}

@@ -13,8 +13,12 @@ from .._numerics import Floats, Ints
 BLUE, VERMILION, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 ORANGE, SKY, INK, GREY = "#E69F00", "#56B4E9", "#222222", "#767676"
 CLASS_COLORS, CLASS_SYMBOLS = (BLUE, VERMILION), ("o", "^")  # controls, cases
-_COLORS = [BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, INK]
-_DASHES = ["-", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2.5, 2.5))]
+_COLORS = [BLUE, VERMILION, GREEN, PURPLE, ORANGE, INK, SKY]
+_DASHES = [
+    "-",
+    *((0, dash) for dash in [(5, 1.5), (1, 1), (5, 1, 1, 1), (2.5, 2.5)]),
+    *((0, dash) for dash in [(4, 1, 1, 1, 1, 1), (9, 2), (1, 2.5)]),
+]
 
 # Keywords for any text that holds a user's words: "$" must not start a formula.
 AS_TYPED = {"parse_math": False, "usetex": False}
@@ -125,8 +129,7 @@ def draw_cutoff(ax: Any, cutoff: float | None) -> list[tuple[Any, str]]:
     if cutoff is None:
         return []
     line = ax.axvline(cutoff, color=INK, linewidth=1, linestyle=(0, (4, 2)))
-    low, high = ax.get_xlim()
-    return [(line, f"Cut-off {axis_number(cutoff, high - low)}")]
+    return [(line, f"Cut-off {axis_number(cutoff, np.ptp(ax.get_xlim()))}")]
 
 
 def axis_number(value: float, span: float) -> str:
@@ -181,6 +184,14 @@ def visible_range(values: Floats, cutoff: float | None = None) -> tuple[float, f
 def padded(low: float, high: float) -> tuple[float, float]:
     """Leave room for symbols at the ends of an axis."""
     return low - 0.025 * (high - low), high + 0.025 * (high - low)
+
+
+def whole_ticks(ax: Any, values: Floats) -> None:
+    """Keep the ticks of the x axis on whole numbers, if the values are whole."""
+    if not (values % 1).any():
+        ax.xaxis.set_major_locator(
+            require("matplotlib.ticker").MaxNLocator(integer=True)
+        )
 
 
 def class_entry(label: Any, drawn: int, total: int) -> str:

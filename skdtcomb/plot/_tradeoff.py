@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._evaluation import apply_model, check_fitted, trade_off
+from .._evaluation import apply_model, check_fitted, known_rows, trade_off
 from .._public import public
 from .._validation import check_number
 from ..cutoffs import InconclusiveRange
 from . import _style
+from ._axis import Axis
 
 _COLORS = {"sensitivity": _style.VERMILION, "specificity": _style.BLUE}
 
@@ -83,7 +84,8 @@ class TradeOffDisplay(_style.Display):
             The diseased class, unless the estimator names it or the labels are
             booleans, {0, 1} or {-1, 1}.
         smooth : {"neural", "binormal"} or None, default="neural"
-            The method of `cutoffs.threshold_table` that gives the smooth curves.
+            The method of `cutoffs.threshold_table` that gives the smooth curves. A
+            score of few values gets none.
         level : float or None, default=0.95
             The sensitivity and specificity wanted outside the inconclusive range.
             None leaves the range out.
@@ -98,6 +100,8 @@ class TradeOffDisplay(_style.Display):
             The drawn display.
         """
         cohort = check_fitted(estimator, X, y, pos_label)
+        if known_rows(cohort)[1] is not None:
+            raise ValueError("Censored outcomes have no such figure. Use ROCDisplay.")
         output = apply_model(estimator, cohort)
         return cls.from_predictions(
             cohort.positive,
@@ -119,7 +123,7 @@ class TradeOffDisplay(_style.Display):
         cutoff: float | None = None,
         *,
         pos_label: Any = None,
-        direction: str = "higher",
+        direction: str | None = None,
         smooth: str | None = "neural",
         level: float | None = 0.95,
         confidence_level: float | None = 0.95,
@@ -138,10 +142,12 @@ class TradeOffDisplay(_style.Display):
             A cut-off to mark.
         pos_label : label, default=None
             The diseased class, unless the labels are booleans, {0, 1} or {-1, 1}.
-        direction : {"higher", "lower"}, default="higher"
-            The scores that point to disease.
+        direction : {"higher", "lower"}, default=None
+            The scores that point to disease. None is "higher", with a warning if the
+            data clearly say otherwise.
         smooth : {"neural", "binormal"} or None, default="neural"
-            The method of `cutoffs.threshold_table` that gives the smooth curves.
+            The method of `cutoffs.threshold_table` that gives the smooth curves. A
+            score of few values gets none.
         level : float or None, default=0.95
             The sensitivity and specificity wanted outside the inconclusive range.
             None leaves the range out.
@@ -164,10 +170,16 @@ class TradeOffDisplay(_style.Display):
         return cls(*tables, cutoff, name, confidence_level).plot(ax)
 
     def _draw(self, ax: Any) -> None:
-        low, high = _style.visible_range(self.table.cutoff.to_numpy(), self.cutoff)
-        ax.set(xlim=_style.padded(low, high), ylim=(-0.02, 1.02))
-        path = self.table.cutoff.clip(low, high), *(self.table[m] for m in _COLORS)
+        axis = Axis.of(self._scores(), self.cutoff)
+        axis.apply(ax)
+        if axis.scale == "linear":
+            _style.whole_ticks(ax, self.table.cutoff.to_numpy())
+        ax.set_ylim(-0.02, 1.02)
+        along = axis.share(self.table.cutoff.clip(axis.low, axis.high))
+        path = along, *(self.table[measure] for measure in _COLORS)
         table, smooth = self.table.iloc[_style.thin(*path)], self.smooth_table
+        if axis.scale != "linear":  # a curve that was fitted on the linear scale
+            smooth = None
         # Between two observed scores, a cut-off acts as the one on its positive side.
         step = "pre" if table.attrs.get("direction", "higher") == "higher" else "post"
         entries = []
@@ -187,16 +199,24 @@ class TradeOffDisplay(_style.Display):
             entries.append((band, f"{100 * self.confidence_level:g}% intervals"))
         if smooth is not None:
             entries.append((ax.plot([], [], ":", color=_style.INK)[0], "Smoothed"))
-        entries += _style.draw_cutoff(ax, self.cutoff) + self._shade(ax, high - low)
+        entries += _style.draw_cutoff(ax, self.cutoff) + self._shade(ax)
         _style.label_axes(ax, self.name, "Sensitivity and specificity")
         _style.add_legend(ax, entries, columns=2)
 
-    def _shade(self, ax: Any, span: float) -> list[tuple[Any, str]]:
+    def _scores(self) -> np.ndarray:
+        """Recover the subjects' scores from the counts at each cut-off."""
+        called = (self.table.tp + self.table.fp).to_numpy()
+        ends = {"append": 0} if called[0] >= called[-1] else {"prepend": 0}
+        counts = np.abs(np.diff(called, **ends)).astype(np.intp)
+        return self.table.cutoff.to_numpy().repeat(np.maximum(counts, 1))
+
+    def _shade(self, ax: Any) -> list[tuple[Any, str]]:
         if (grey := self.inconclusive) is None:
             return []
         if grey.empty:
             return [(ax.plot([], [], linestyle="")[0], "No inconclusive range")]
         ends = np.sort([grey.sensitivity_cutoff, grey.specificity_cutoff])
         shade = ax.axvspan(*ends, color="#e8e8e8", linewidth=0, zorder=0)
+        span = np.ptp(ax.get_xlim())
         limits = " to ".join(_style.axis_number(end, span) for end in ends)
-        return [(shade, f"Inconclusive at {100 * grey.level:g}%:\n{limits}")]
+        return [(shade, f"Inconclusive:\n{limits}")]

@@ -1,0 +1,78 @@
+"""Accuracy by subgroup, as a forest plot."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._public import public
+from . import _style
+
+_NAME_WIDTH = 26
+
+
+@public("skdtcomb.plot")
+@dataclass(eq=False, repr=False)
+class SubgroupDisplay(_style.Display):
+    """Sensitivity and specificity in each subgroup, at one common cut-off.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The `subgroups` of a report.
+    overall : (float, float) or None
+        The sensitivity and specificity of all rows, which are drawn as lines.
+    confidence_level : float
+        The level of the intervals.
+    figure_, ax_ : matplotlib Figure and Axes
+        Where it was last drawn.
+
+    Examples
+    --------
+    >>> from skdtcomb import LogisticCombiner, diagnostic_report
+    >>> from skdtcomb.datasets import make_laboratory_table
+    >>> from skdtcomb.plot import SubgroupDisplay
+    >>> X, y = make_laboratory_table(numeric=True, random_state=0)
+    >>> report = diagnostic_report(LogisticCombiner(), X, y, subgroups="smoker")
+    >>> SubgroupDisplay(report.subgroups).plot().ax_.get_xlabel()
+    'Sensitivity and specificity (95% interval)'
+    """
+
+    table: pd.DataFrame
+    overall: tuple[float, float] | None = None
+    confidence_level: float = 0.95
+
+    def _draw(self, ax: Any) -> None:
+        names, is_heading = [], []
+        for variable, part in self.table.groupby(level=0, sort=False):
+            names += [variable, *part.index.get_level_values(1)]
+            is_heading += [True] + [False] * len(part)
+        names = [_style.wrap(name, _NAME_WIDTH) for name in names]
+        heights = np.array([1 + 0.6 * name.count("\n") for name in names])
+        places = heights.cumsum() - heights / 2
+        rows = places[~np.array(is_heading)]
+        self._size = 5.6, 1.1 + 0.27 * heights.sum()
+        entries = []
+        for number, measure in enumerate(["sensitivity", "specificity"]):
+            color, at = _style.CLASS_COLORS[1 - number], rows - 0.17 + 0.34 * number
+            limits = self.table[f"{measure}_low"], self.table[f"{measure}_high"]
+            ax.hlines(at, *limits, color, linewidth=1.4)
+            symbol = _style.CLASS_SYMBOLS[1 - number]
+            (dots,) = ax.plot(
+                self.table[measure], at, symbol, color=color, markersize=5
+            )
+            entries.append((dots, measure.capitalize()))
+            if self.overall is not None:
+                ax.axvline(self.overall[number], color=color, lw=0.8, ls=":", zorder=1)
+        if self.overall is not None:
+            entries.append((ax.plot([], [], ":", color=_style.INK)[0], "All rows"))
+        ax.set(xlim=(max(ax.get_xlim()[0], -0.02), 1.02), ylim=(heights.sum(), 0))
+        ax.set_yticks(places, names, **_style.AS_TYPED)
+        ax.tick_params(axis="y", length=0)
+        ax.spines["left"].set_visible(False)
+        for label, bold in zip(ax.get_yticklabels(), is_heading, strict=True):
+            label.set_fontweight("bold" if bold else "normal")
+        level = f"{100 * self.confidence_level:g}%"
+        _style.label_axes(ax, f"Sensitivity and specificity ({level} interval)", "")
+        _style.add_legend(ax, entries, columns=3)
