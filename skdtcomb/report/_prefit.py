@@ -1,44 +1,60 @@
-"""A report's study of a fitted model, and the signs that its test rows are not new."""
+"""A report's study of a fitted model, and the checks that its test rows are new."""
 
-import contextlib
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from .._evaluation import (
-    APPARENT,
-    HELD_OUT,
-    ModelOutput,
-    Performance,
-    apply_model,
-)
-from .._resampling import Cohort
-from ..cutoffs import fit_threshold
-from ..rules import own_criterion
+from .._evaluation import APPARENT, HELD_OUT, Performance, apply_model
+from .._resampling import Cohort, table_digest
+from ..rules import unwrap
+from ._names import Names
 from ._study import Settings, Study
 
 _BEYOND_CHANCE = 1e-4
+_TRUSTED = (
+    "Held-out figures are those of the fitted model on these rows. Nothing here can "
+    "show that none of them trained it, so they are taken as new on the user's word."
+)
+_SEEN = (
+    "These rows are the table that the model was fitted to, so all figures are "
+    "apparent, and optimistic. For held-out ones, cross-validate or pass a test set."
+)
+_UNTRAINED = (
+    " No training rows were given (train=), so each marker's direction and cut-off "
+    "come from these same rows, and its figures are apparent."
+)
+_REMEDY = "Pass a separate test set, or leave out cv and train to cross-validate."
 
 
 def evaluate(
-    model: Any, cohort: Cohort, training: Cohort | None, settings: Settings
+    model: Any,
+    cohort: Cohort,
+    training: Cohort | None,
+    settings: Settings,
+    names: Names,
 ) -> Study:
     """Apply a fitted model to a test set, and to any training rows."""
-    study = Study.of(model, cohort, training or cohort, settings)
-    output, markers = apply_model(model, cohort), study.baselines.markers
+    output, seen = apply_model(model, cohort), _was_fitted_to(model, cohort)
+    if seen and training is not None:
+        raise ValueError(
+            "The test rows are the table that the model was fitted to, so they are "
+            f"not new patients. {_REMEDY}"
+        )
+    study = Study(model, cohort, cohort if seen else training, settings, names)
+    study.outputs = [output]
     if training is None:
-        seen = _chose_cutoff_here(model, output, cohort)
-        study.design = (_SEEN if seen else _TRUSTED) + (_UNTRAINED if markers else "")
-        sample = APPARENT if seen else HELD_OUT
-        study.add_whole(cohort, output, sample, APPARENT)
+        has_markers = bool(study.baselines.markers)
+        study.design = _SEEN if seen else _TRUSTED + _UNTRAINED * has_markers
+        study.add_whole(cohort, output, APPARENT if seen else HELD_OUT, APPARENT)
         return study
 
     study.design = (
-        "Held-out figures are those of the fitted model on the test rows. Apparent "
-        f"figures are on its {len(training.y):,} training rows, which also gave each "
-        "marker its direction and cut-off, and are optimistic."
+        "Validation figures are those of the fitted model, with its cut-off unchanged, "
+        "on rows that are not among the development rows. Development figures are on "
+        "the rows that trained it and gave each marker its direction and cut-off, so "
+        "they are apparent, and optimistic."
     )
     study.add_whole(cohort, output, HELD_OUT, HELD_OUT)
     study.add_whole(training, apply_model(model, training), APPARENT, APPARENT)
@@ -46,35 +62,21 @@ def evaluate(
     return study
 
 
-_TRUSTED = (
-    "Held-out figures are those of the fitted model on these rows, which are taken to "
-    "be new to it."
-)
-_SEEN = (
-    "The model's cut-off is exactly the one that these rows would choose, so they are "
-    "taken to be its training rows: all figures are apparent, and optimistic. For "
-    "held-out ones, cross-validate or pass a test set."
-)
-_UNTRAINED = (
-    " No training rows were given (train=), so each marker's direction and cut-off "
-    "come from these same rows, and its figures are apparent."
-)
+def _was_fitted_to(model: Any, cohort: Cohort) -> bool:
+    """Compare each digest that a step keeps with that of what would reach it."""
 
+    def knows(part: Any, X: Any) -> bool:
+        digest = getattr(part, "training_digest_", None)
+        return digest is not None and digest == table_digest(X, cohort.y)
 
-def _is_continuous(score: np.ndarray) -> bool:
-    """Say whether equal scores point to the same patient rather than to chance."""
-    return len(np.unique(score)) > 0.8 * len(score)
-
-
-def _chose_cutoff_here(model: Any, output: ModelOutput, cohort: Cohort) -> bool:
-    if (rule := own_criterion(model)) is None:
-        return False
-    with contextlib.suppress(ValueError):  # the criterion cannot be met on these rows
-        own = fit_threshold(
-            output.score, cohort.positive, None, *rule, output.direction
-        )
-        return own == output.cutoff and _is_continuous(output.prediction.score)
-    return False
+    (steps, core), X = unwrap(model), cohort.X
+    if knows(model, X):
+        return True
+    for step in steps:
+        if knows(step, X):
+            return True
+        X = step.transform(X)
+    return core is not model and knows(core, X)
 
 
 def _row_keys(panel: dict[str, Performance]) -> np.ndarray:
@@ -90,15 +92,13 @@ def _refuse_overlap(test: np.ndarray, train: np.ndarray) -> None:
     """
     counts = pd.Series(train).value_counts(sort=False)
     in_training = counts.reindex(test, fill_value=0).to_numpy()
-    shared = np.count_nonzero(in_training)
     across = np.count_nonzero((in_training == 1) & ~pd.Index(test).duplicated(False))
     pairs = across + np.count_nonzero(counts == 2)
     share = 2 * len(test) / (2 * len(test) + len(train))
-    if bdtrc(across - 1, pairs, share) < _BEYOND_CHANCE or (
-        shared > len(test) / 2 and _is_continuous(train)
-    ):
+    is_same = np.array_equal(np.sort(test), np.sort(train)) and len(counts) > 2
+    if is_same or bdtrc(across - 1, pairs, share) < _BEYOND_CHANCE:
         raise ValueError(
-            f"{shared} of the {len(test)} test rows have exactly the score and markers "
-            "of a training row, so they are not new patients. Pass a separate test "
-            "set, or leave out cv and train to cross-validate."
+            f"{np.count_nonzero(in_training)} of the {len(test)} test rows have "
+            "exactly the score and markers of a training row, so they are not new "
+            "patients. " + _REMEDY
         )

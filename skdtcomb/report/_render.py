@@ -8,88 +8,71 @@ import textwrap
 from collections.abc import Iterator
 from functools import cache
 from importlib import resources
+from itertools import zip_longest
 from typing import Any
 
 from ..plot import require
-from . import _figures
-from ._content import Table, sections, summary
-from ._study import Study
+from ._section import Code, NoFigureError, Section, Table
 
-_TITLE = "Diagnostic accuracy report"
 _WIDTH = 88
-_LONGEST_FORMULA = 600
+_LONGEST_CODE = 1200
 _DPI = 200
 _SIGNS = {
     "^-$": "\N{EN DASH}",
-    r"-(?=\d)": "\N{MINUS SIGN}",
+    r"(?<!\w)-(?=\d)": "\N{MINUS SIGN}",
     "^>= ": "≥\N{NO-BREAK SPACE}",
     "^<= ": "≤\N{NO-BREAK SPACE}",
-    " to ": "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}",
+    r"(?<=\d) to (?=\W?\d|inf)": "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}",
     "% CI": "%\N{NO-BREAK SPACE}CI",
+    r"\(n = ": "(n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}",
     r"\binf\b": "∞",
 }
-_CAPTIONS = {
-    "roc": "Dots are the sensitivity and specificity at each cut-off.",
-    "distribution": "The line is the cut-off of the final rule.",
-    "trade_off": "Outside the inconclusive range, sensitivity and specificity are "
-    "about 95%.",
-    "boundary": "The markers are in their own units.",
-    "calibration": "Rows are grouped by predicted risk, and any bars are Wilson "
-    "intervals. The diagonal is perfect calibration.",
-    "decision_curve": "A rule without probabilities is applied at its cut-off.",
-}
-_FOLD_CAPTIONS = {
-    "roc": " Curves are averaged over folds, each with its own cut-off, so a dot can "
-    "lie off its curve.",
-    "distribution": " Each score comes from a model that was fitted without that row.",
-}
 
 
-def _model_text(study: Study) -> str:
-    return " ".join(repr(study.model).split())
+def text(title: str, sections: list[Section]) -> str:
+    """Set the paragraphs and tables as text, but for those that the page folds away."""
+    parts = [f"{title}\n{'=' * len(title)}"]
+    for section in sections:
+        for block in section.blocks():
+            if isinstance(block, str):
+                parts.append(textwrap.fill(block, _WIDTH, break_on_hyphens=False))
+            elif isinstance(block, Code):
+                parts.append(_code_text(block))
+            elif not block.extra:
+                parts.append(_table_text(block))
+    return "\n\n".join(parts)
 
 
-def text(report: Any, study: Study) -> str:
-    """Set the tables as text. Those that the page folds away are left out."""
-    blocks = [f"{_TITLE}\n{'=' * len(_TITLE)}"]
-    lines = [_model_text(study), *summary(study)]
-    blocks.append("\n".join(textwrap.fill(line, _WIDTH) for line in lines))
-    for section in sections(report, study):
-        if formula := section.formula:
-            if len(formula) > _LONGEST_FORMULA:
-                formula = (
-                    f"Its {len(formula):,} characters are in the formula attribute."
-                )
-            blocks.append(f"Formula\n-------\n{formula}")
-        blocks += [_table_text(table) for table in section.tables if not table.extra]
-    return "\n\n".join(blocks)
+def _code_text(code: Code) -> str:
+    shown = code.text
+    if len(shown) > _LONGEST_CODE:
+        shown = f"Its {len(shown):,} characters are in report.{code.caption.lower()}."
+    return f"{code.caption}\n{'-' * len(code.caption)}\n{shown}"
 
 
 def _table_text(table: Table) -> str:
-    rows = [table.header, *table.rows]
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    heads = [cell.split("\n")[::-1] for cell in table.header]
+    rows = [*list(zip_longest(*heads, fillvalue=""))[::-1], *table.rows]
+    full = (row for row in rows if len(row) > 1)
+    first, *widths = (max(map(len, column)) for column in zip(*full, strict=True))
     lines = [
-        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)])
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
         for name, *cells in rows
     ]
     rule = "-" * len(table.caption)
     return "\n".join([table.caption, rule, *lines, *textwrap.wrap(table.note, _WIDTH)])
 
 
-def html(report: Any, study: Study, *, whole_page: bool) -> str:
-    """Set the tables and figures as a page, or as a part of a notebook."""
-    template = _template()
-    parts = [
-        (section, list(_images(study, section.figures)))
-        for section in sections(report, study)
-    ]
+def html(title: str, sections: list[Section], *, whole_page: bool) -> str:
+    """Set the sections as a page, or as a part of a notebook."""
+    template, parts = _template(), []
+    for section in sections:
+        if section.heading:
+            parts.append((section.heading, blocks := [], images := []))
+        blocks += section.blocks()
+        images += _images(section)
     return template.render(
-        title=_TITLE,
-        model=_model_text(study),
-        summary=summary(study),
-        sections=parts,
-        longest_formula=_LONGEST_FORMULA,
-        whole_page=whole_page,
+        title=title, parts=parts, longest_code=_LONGEST_CODE, whole_page=whole_page
     )
 
 
@@ -101,6 +84,7 @@ def _template() -> Any:
         autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["typeset"] = _typeset
+    environment.tests["table"] = lambda block: isinstance(block, Table)
     return environment.from_string(source)
 
 
@@ -111,24 +95,15 @@ def _typeset(cell: str) -> str:
     return cell
 
 
-def _images(study: Study, names: Any) -> Iterator[dict[str, Any]]:
+def _images(section: Section) -> Iterator[dict[str, Any]]:
     """Draw those figures that the study has, without pyplot and its global state."""
-    sample = next(iter(study.scores))
-    folded = not study.panels[0][_figures.COMBINATION].folds.is_whole
-    for name in names:
-        display, figure = None, require("matplotlib.figure").Figure()
-        with contextlib.suppress(*_INAPPLICABLE.get(name, ())):
-            display = _figures.build(study, name, sample)
-        if display is None:
-            continue
-        title, file = _figures.title(study, name, sample), io.BytesIO()
-        require("matplotlib.backends.backend_agg").FigureCanvasAgg(figure)
-        display._fill(figure, title)
-        figure.savefig(file, format="png", dpi=_DPI, metadata={"Software": None})
-        caption = _CAPTIONS[name] + (_FOLD_CAPTIONS.get(name, "") if folded else "")
-        data = base64.b64encode(file.getvalue()).decode()
-        yield {"title": title, "caption": caption, "data": data}
-
-
-# A boundary needs two numeric markers, and a model that takes values between theirs.
-_INAPPLICABLE = {"boundary": (TypeError, ValueError), "calibration": (ValueError,)}
+    for name in section.figures:
+        with contextlib.suppress(NoFigureError):
+            draw = getattr(section, f"draw_{name}")
+            display, title, caption = draw(section.study.combination.sample)
+            figure, file = require("matplotlib.figure").Figure(), io.BytesIO()
+            require("matplotlib.backends.backend_agg").FigureCanvasAgg(figure)
+            display._fill(figure, title)
+            figure.savefig(file, format="png", dpi=_DPI, metadata={"Software": None})
+            data = base64.b64encode(file.getvalue()).decode()
+            yield {"title": title, "caption": caption, "data": data}

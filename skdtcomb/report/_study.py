@@ -1,10 +1,11 @@
-"""What a report's study holds, and running one by cross-validation."""
+"""What a report's sections are made from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from .._evaluation import (
     APPARENT,
@@ -12,15 +13,20 @@ from .._evaluation import (
     HELD_OUT,
     Baselines,
     Folds,
+    MarkerTable,
     ModelOutput,
     Performance,
-    cross_validate,
+    class_labels,
+    known_rows,
 )
-from .._numerics import Floats, Ints
-from .._numerics.ranks import match_scale
-from .._resampling import Cohort, Outcome, Split
-from ..metrics import SIGNS
-from ..rules import own_criterion
+from .._numerics import Bools, Floats, Ints
+from .._resampling import Cohort
+from ..rules import Rule, number_text, own_criterion, used_markers
+from ._names import Names
+
+_BEST_MARKERS = 5
+_MOST_USED = 10
+_MOST_CURVES = 6
 
 
 class Settings(NamedTuple):
@@ -28,42 +34,182 @@ class Settings(NamedTuple):
 
     confidence_level: float
     prevalence: float | None
-    max_markers: int | None
+    max_markers: int | str | None
+    risk_threshold: float | None
 
 
 class Scores(NamedTuple):
-    """The combination's output of some rows of a cohort, each of them once."""
+    """The combination's output for the rows whose class is known, each of them once."""
 
     rows: Ints
-    positive: np.ndarray
+    positive: Bools
     output: ModelOutput
+    weights: Floats | None
+
+
+class Reference(NamedTuple):
+    """What the combination is to improve on, assessed on the same rows and folds."""
+
+    columns: list[str]  # none for an estimator
+    performance: Performance
+    risks: list[Floats] | None  # of all rows, from each fit
+    saw_test_rows: bool = False
+
+
+def written(model: Any) -> Rule | str:
+    """Return a fitted model's rule, or why it cannot be written down."""
+    try:
+        return Rule.from_estimator(model)
+    except (AttributeError, ValueError) as error:
+        return str(error)
 
 
 @dataclass
 class Study:
-    """All that the tables and figures are made from.
+    """A model, the rows that assess it, and how it and its markers did on them.
 
     Each of `panels` holds the rules that were assessed on the same rows, held out
-    before apparent.
+    before apparent. `training` is the cohort itself under cross-validation, and None
+    for a fitted model whose training rows were not given.
     """
 
     model: Any
     cohort: Cohort
+    training: Cohort | None
     settings: Settings
-    baselines: Baselines
+    names: Names
     design: str = ""
+    seed: int | None = None
     panels: list[dict[str, Performance]] = field(default_factory=list)
     scores: dict[str, Scores] = field(default_factory=dict)
+    outputs: list[ModelOutput] = field(default_factory=list)  # each fit's, of all rows
+    fold_rules: list[Rule | str] = field(default_factory=list)
+    subgroups: dict[str, Any] = field(default_factory=dict)
+    reference: Reference | None = None
 
-    @classmethod
-    def of(
-        cls, model: Any, cohort: Cohort, training: Cohort, settings: Settings
-    ) -> "Study":
-        """Start a study, whose markers take the model's own criterion if it has one."""
-        criterion = own_criterion(model) or ("youden", None)
-        limit, taken = settings.max_markers, [COMBINATION]
-        baselines = Baselines(training, [model], limit, criterion, taken)
-        return cls(model, cohort, settings, baselines)
+    def __post_init__(self) -> None:
+        rule, limit = written(self.model), self.settings.max_markers
+        self.rule, self.why_no_rule = (
+            (None, rule) if isinstance(rule, str) else (rule, "")
+        )
+        labels, include = self.table.labels, []
+        if isinstance(limit, str):
+            limit, used = _BEST_MARKERS, self.used_columns
+            include = [labels[j] for j in used] if len(used) <= _MOST_USED else []
+        criterion = own_criterion(self.model) or ("youden", None)
+        self.baselines = Baselines(
+            self.training or self.cohort,
+            [self.model],
+            limit,
+            criterion,
+            [COMBINATION],
+            include=include,
+        )
+
+    @cached_property
+    def table(self) -> MarkerTable:
+        """The columns of the rows that are assessed."""
+        return MarkerTable(self.cohort.X, [self.model])
+
+    @cached_property
+    def used_columns(self) -> list[int]:
+        """The columns of `table` that reach the score, as far as they can be traced."""
+        if self.rule is not None:
+            return self.rule_columns(self.table.labels)
+        every = np.arange(len(self.table.labels))
+        used = used_markers(self.model, every)
+        return (every if used is None else np.unique(used)).tolist()
+
+    def rule_columns(self, labels: list[str]) -> list[int]:
+        """Find the rule's markers in a table, by name or else by position."""
+        markers, places = (
+            self.rule.definition.markers,
+            {n: j for j, n in enumerate(labels)},
+        )  # type: ignore[union-attr]
+        if all(marker.name in places for marker in markers):
+            return [places[marker.name] for marker in markers]
+        is_whole = len(labels) > len(markers)
+        return [marker.position if is_whole else j for j, marker in enumerate(markers)]
+
+    @property
+    def combination(self) -> Performance:
+        """The main result, which is held out wherever that is possible."""
+        return self.panels[0][COMBINATION]
+
+    @property
+    def folds(self) -> Folds:
+        """The folds of the main result."""
+        return self.combination.folds
+
+    @property
+    def is_external(self) -> bool:
+        """Whether training rows and other rows were both given."""
+        return self.training is not None and self.training is not self.cohort
+
+    @property
+    def output(self) -> ModelOutput:
+        """The output of the main result. It says what the score is, and its cut-off."""
+        return self.scores[self.combination.sample].output
+
+    @property
+    def classes(self) -> tuple[str, str]:
+        """The names of the controls and of the cases."""
+        control, case = map(self.names.label, class_labels(self.cohort))
+        return control, case
+
+    @property
+    def prevalence_text(self) -> str:
+        """The prevalence that was stated, as a percentage."""
+        return f"{100 * (self.settings.prevalence or 0):g}%"
+
+    def cutoff_text(self, name: str = COMBINATION) -> str:
+        """Write a rule's cut-off in enough digits to leave every row on its side."""
+        if name == COMBINATION:
+            output = list(self.scores.values())[-1].output
+            values, cutoff = output.score, float(output.cutoff or 0)
+        else:
+            marker = self.baselines.markers[name]
+            values, cutoff = marker.values, marker.threshold
+        if not np.isfinite(cutoff):
+            return str(cutoff)
+        return number_text(cutoff, 0.99 * np.fmin.reduce(np.abs(values - cutoff)))
+
+    def cohort_of(self, sample: str) -> Cohort:
+        """Return the rows that a sample's figures are of."""
+        return (self.training or self.cohort) if sample == APPARENT else self.cohort
+
+    def panel(self, sample: str) -> dict[str, Performance]:
+        """Return the rules that were assessed on a sample's rows."""
+        return next(each for each in self.panels if each[COMBINATION].sample == sample)
+
+    def rules(self) -> Iterator[tuple[tuple[str, str], Performance]]:
+        """Generate every result, keyed by its sample and name."""
+        for panel in self.panels:
+            for name, rule in panel.items():
+                yield (rule.sample, name), rule
+
+    def curves(self, sample: str) -> dict[str, str]:
+        """Choose the rules to draw, and give each a distinct text for the legend.
+
+        The best marker goes first, then those that the rule uses.
+        """
+        panel, used = (
+            self.panel(sample),
+            {self.table.labels[j] for j in self.used_columns},
+        )
+        first, rest = list(panel)[:2], list(panel)[2:]
+        rest.sort(key=lambda name: self.baselines.markers[name].label not in used)
+        kept, texts = [*first, *rest][:_MOST_CURVES], {}
+        for name in filter(kept.__contains__, panel):
+            notes = ["apparent"] * (panel[name].sample != sample)
+            if (n := panel[name].folds.seen.sum()) < panel[
+                COMBINATION
+            ].folds.seen.sum():
+                notes.append(f"n = {n:,}")
+            texts[name] = self.names.marker(name) + f" ({', '.join(notes)})" * bool(
+                notes
+            )
+        return texts
 
     def add_whole(
         self, cohort: Cohort, output: ModelOutput, sample: str, marker_sample: str
@@ -77,70 +223,6 @@ class Study:
         if cohort.groups is None and self.cohort.groups is not None:
             markers = {n: replace(m, fitted_here=True) for n, m in markers.items()}
         self.panels.append({COMBINATION: rule, **markers})
-        self.scores[sample] = Scores(np.arange(len(cohort.y)), cohort.positive, output)
-
-
-def run_folds(
-    template: Any,
-    cohort: Cohort,
-    splits: list[Split],
-    settings: Settings,
-    **parallel: Any,
-) -> tuple[Study, list[Outcome]]:
-    """Fit to all rows and to each fold. The outcomes carry the fits' warnings."""
-    folds, templates = Folds.of(cohort, splits), {COMBINATION: template}
-    results, _ = cross_validate(templates, cohort, folds, strict=True, **parallel)
-    model, final, outputs, performance, outcomes, _ = results[COMBINATION]
-    study = Study.of(model, cohort, cohort, settings)
-    study.design = (
-        f"Held-out figures come from cross-validation with {len(splits)} splits. Each "
-        "refits the model, and each marker's direction and cut-off, without its test "
-        "rows. Apparent figures are those of the fit to all rows, on those rows, and "
-        "are optimistic."
-    )
-    markers = study.baselines.cross_validate(folds)
-    study.panels.append({COMBINATION: performance, **markers})
-    study.scores[HELD_OUT] = _pool(outputs, final, splits, cohort)
-    study.add_whole(cohort, final, APPARENT, APPARENT)
-    return study, outcomes
-
-
-def _pool(
-    outputs: list[ModelOutput], final: ModelOutput, splits: list[Split], cohort: Cohort
-) -> Scores:
-    """Gather each row's first held-out score, on the scale of the final model."""
-    tests = [test for _, test in splits]
-    rows, first = np.unique(np.concatenate(tests), return_index=True)
-
-    def gather(parts: list[Any]) -> Any:
-        return np.concatenate([p[t] for p, t in zip(parts, tests, strict=True)])[first]
-
-    matched = [
-        _on_scale_of(final, output, train)
-        for output, (train, _) in zip(outputs, splits, strict=True)
-    ]
-    score, probability = gather(matched), None
-    if all(each.probability is not None for each in (final, *outputs)):
-        probability = gather([each.probability for each in outputs])
-    called = gather([each.prediction.called for each in outputs])
-    prediction = final.prediction._replace(
-        score=SIGNS[final.direction] * score, called=called
-    )
-    pooled = final._replace(prediction=prediction, score=score, probability=probability)
-    return Scores(rows, cohort.positive[rows], pooled)
-
-
-def _on_scale_of(final: ModelOutput, fold: ModelOutput, train: Ints) -> Floats:
-    """Give a fold's scores the centre and spread of the final model's."""
-    if not (final.is_probability and fold.is_probability):
-        sign, own = SIGNS[final.direction], SIGNS[fold.direction] * fold.score
-        return sign * match_scale(own, own[train], sign * final.score[train], None)
-    if final.score.min() == 0:  # shares of votes, which are on one scale as they are
-        return fold.score
-    own, target = finite_logit(fold.score), finite_logit(final.score[train])
-    return expit(match_scale(own, own[train], target, None))
-
-
-def finite_logit(probability: Floats) -> Floats:
-    """Return the logit, cut off about where a float rounds the probability to 1."""
-    return logit(probability).clip(-37, 37)
+        rows, weights = known_rows(cohort)
+        output = output if weights is None else output.take(rows)
+        self.scores[sample] = Scores(rows, cohort.positive[rows], output, weights)

@@ -5,7 +5,7 @@ from scipy.special import expit, logit
 
 from skdtcomb._numerics.glm import lowess
 from skdtcomb.exceptions import DirectionWarning
-from skdtcomb.metrics._calibration import (
+from skdtcomb.metrics import (
     calibration_statistics,
     smooth_calibration_curve,
 )

@@ -139,8 +139,9 @@ def test_hard_data_gives_a_whole_page(X, y):
 )
 def test_only_a_long_formula_is_folded_away(model, folded):
     report = diagnostic_report(model, *markers())
-    before, _ = unescape(report.to_html()).split(f"<pre>{report.formula}</pre>")
-    assert before.rstrip().endswith("</summary>") == folded
+    page = unescape(report.to_html())
+    assert f"</summary><pre>{report.formula}</pre>" in page
+    assert (f"<pre>{report.rule.formula(digits=5)}</pre>" not in page) == folded
 
 
 def test_a_decision_curve_names_its_prevalence():

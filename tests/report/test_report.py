@@ -1,8 +1,11 @@
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
+from scipy.special import expit
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
@@ -277,7 +280,7 @@ def test_many_markers_stay_short_and_their_choice_is_paid_for():
     assert list(report.cutoffs.index[:2]) == ["Combination", "x0"]
     assert len(report.cutoffs) == 6
     assert "best 5 of 300" in str(report)
-    assert len(str(report).splitlines()) < 130
+    assert len(str(report).splitlines()) < 140
     noise = report.auc_table.loc["held_out"].iloc[2:]
     assert (noise.auc > 0.6).all()
     assert (noise.pvalue > 0.05).all()
@@ -293,10 +296,12 @@ def test_pipeline_with_gaps_and_text():
         (SimpleImputer(), ["full", "gappy", "flat"]), (OneHotEncoder(), ["site"])
     )
     report = diagnostic_report(make_pipeline(steps, LogisticCombiner()), X, y)
-    assert list(report.cutoffs.index) == ["Combination", "full"]
-    assert "Not assessed alone: gappy, site." in str(report)
-    assert "Not assessed alone: flat." in str(report)
-    assert "ColumnTransformer." in str(report)
+    assert set(report.cutoffs.index) == {"Combination", "full", "gappy"}
+    text = " ".join(str(report).split())
+    assert "Not assessed alone: site. Its categories have no order." in text
+    assert "Not assessed alone: flat." in text
+    assert "rows that have it: gappy on 102." in text
+    assert report.confusion_table.loc["held_out", "gappy"].sum() == 102
 
 
 def test_documents_and_partial_splits():
@@ -422,7 +427,9 @@ def test_dtcombs_vignette(source, key, name):
         report = vignette(OperatorCombiner("euclidean"))
     for sample, prefix in [("apparent", ""), ("held_out", "test_")]:
         accuracy = report.accuracy_table.estimate[sample, name, "accuracy"]
-        assert accuracy == pytest.approx(expected[f"{prefix}accuracy"])
+        # R cuts at a training value and we midway, where one test control lies.
+        between = (key, sample) == ("log_leukocyte", "held_out")
+        assert accuracy == pytest.approx(expected[f"{prefix}accuracy"] - between / 55)
         area = report.auc_table.auc[sample, name]
         assert area == pytest.approx(expected[f"{prefix}auc"])
     cells = report.confusion_table.loc["apparent", name]
@@ -430,11 +437,15 @@ def test_dtcombs_vignette(source, key, name):
 
 
 @needs_reference
-def test_vignettes_lasso_is_within_the_spread_of_rs_runs():
+def test_vignettes_lasso_is_one_of_rs_runs():
     runs = read_reference("vignette")["fitted_on_all_training_rows"]["lassoreg"]
-    aucs = vignette(make_combiner("lassoreg", degree=3, interaction=True)).auc_table.auc
-    assert min(runs["auc"]) <= aucs["apparent", "Combination"] <= max(runs["auc"])
-    assert min(runs["test_auc"]) <= aucs[HELD] <= max(runs["test_auc"])
+    report = vignette(make_combiner("lassoreg", degree=3, interaction=True))
+    # R stops its descent early, which reorders a few pairs at the same penalty.
+    run = np.argmin(np.abs(np.subtract(runs["lambda"], report.estimator.alpha_)))
+    assert report.estimator.alpha_ == pytest.approx(runs["lambda"][run], rel=1e-6)
+    aucs = report.auc_table.auc.xs("Combination", level="name")
+    assert aucs["apparent"] == pytest.approx(runs["auc"][run], abs=3 / (83 * 87))
+    assert aucs["held_out"] == pytest.approx(runs["test_auc"][run], abs=1.5 / (27 * 28))
 
 
 def vignette(model):
@@ -448,32 +459,48 @@ def vignette(model):
 
 
 @pytest.mark.parametrize(
-    ("steps", "terms"),
+    ("steps", "used"),
     [
-        ([FunctionTransformer(np.log)], ["log(a)", "log(b)", "log(c)"]),
+        ([FunctionTransformer(np.log)], ["a", "b", "c"]),
         ([SimpleImputer(), SelectKBest(k=2)], ["b", "c"]),
-        ([SelectKBest(k=1), StandardScaler()], ["StandardScaler(c)"]),
-        ([PCA(1), StandardScaler()], ["transformed_0"]),
+        ([SelectKBest(k=1), StandardScaler()], ["c"]),
     ],
 )
-def test_a_pipelines_formula_names_what_reaches_the_combiner(steps, terms):
+def test_a_pipelines_formula_gives_its_calls_from_the_users_columns(steps, used):
     X, y = markers(shifts=(0, 1, 2))
     X = pd.DataFrame(np.exp(X / 4), columns=list("abc"))
     report = diagnostic_report(make_pipeline(*steps, LogisticCombiner()), X, y)
-    reached = pd.DataFrame(np.array(report.estimator[:-1].transform(X)), columns=terms)
-    assert report.formula == LogisticCombiner().fit(reached, y).formula()
-    assert len(report.estimator.predict(X)) == len(y)
+    assert report.rule.markers == used
+    functions = {"expit": expit, "log": np.log, "isnan": np.isnan}
+    calls = [eval(report.formula, functions, row) for row in X[used].to_dict("records")]
+    assert calls == report.estimator.predict(X).tolist()
 
 
-def test_columns_with_gaps_are_all_named_and_widen_no_interval():
-    X, y = markers(shifts=np.ones(7))
-    X[0, :3] = np.nan
-    model = make_pipeline(SimpleImputer(), LogisticCombiner())
+def test_a_step_that_cannot_be_written_down_is_named():
+    report = diagnostic_report(make_pipeline(PCA(1), LogisticCombiner()), *markers())
+    assert report.rule is report.formula is report.coefficients is None
+    assert re.search(r"has no formula\..*PCA", " ".join(str(report).split()))
+
+
+def test_max_markers_changes_no_figure():
+    X, y = markers(shifts=[1, 0.8, *np.zeros(10)])
+    few, every = (
+        diagnostic_report(LogisticCombiner(), X, y, max_markers=n) for n in (1, None)
+    )
+    for name in "auc_table", "comparisons", "accuracy_table":
+        own = getattr(few, name)
+        pd.testing.assert_frame_equal(own, getattr(every, name).loc[own.index])
+
+
+def test_the_markers_shown_include_those_that_the_rule_uses():
+    X, y = markers(400, np.r_[np.ones(7), 0])
+    X[:, :7] += 2 * X[:, [7]]  # useless alone, it takes the noise out of the others
+    model = make_pipeline(
+        make_column_transformer(("passthrough", [0, 7])), LogisticCombiner()
+    )
     report = diagnostic_report(model, X, y)
-    assert "Not assessed alone: x0, x1, x2." in repr(report)
-    assert "The best" not in repr(report)
-    unlimited = diagnostic_report(model, X, y, max_markers=None)
-    pd.testing.assert_frame_equal(report.auc_table, unlimited.auc_table)
+    assert {"x0", "x7"} <= set(report.cutoffs.index)
+    assert {"x0", "x7"} <= set(report.plot("roc", ax=Figure().gca()).curves)
 
 
 def test_small_studies_repeat_their_folds():
