@@ -75,6 +75,10 @@ class Section:
         """Give the paragraphs and tables, in order. Figures follow them."""
         return ()
 
+    def opening(self) -> str:
+        """Give a sentence for the summary at the top of the report, if there is one."""
+        return ""
+
     def sheet(self, name: str) -> pd.DataFrame | None:
         """Give one of `tables` as the workbook is to show it."""
         return getattr(self, name)

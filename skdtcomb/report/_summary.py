@@ -18,6 +18,7 @@ class Summary(Section):
     def blocks(self) -> Iterator[str]:
         yield from paragraphs(*self._participants(), self._rule())
         yield from paragraphs(self._accuracy(), self._markers(), self._reference())
+        yield from paragraphs(*(part.opening() for part in self.report._sections))
         study = self.study
         if study.combination.sample == APPARENT:
             yield (
