@@ -164,9 +164,9 @@ def compare_combiners(
     y : array-like of shape (n_samples,)
         Labels of two classes, or a censored outcome with the columns time and event.
     methods : list or dict, default=None
-        Names from `available_methods` or of longitudinal structures, classifiers, or (label,
-        method) pairs. None means "auto", "additive", and logistic regression with or
-        without a penalty, as the shape of X suits. A method that cannot run
+        Names from `available_methods` or of longitudinal structures, classifiers, or
+        (label, method) pairs. None means "auto", "additive", and logistic regression
+        with or without a penalty, as the shape of X suits. A method that cannot run
         gets a row with the reason.
     groups : array-like of shape (n_samples,), default=None
         The patient or centre of each row. A group stays on one side of every split.
@@ -186,7 +186,7 @@ def compare_combiners(
     n_repeats : int, default=None
         How often to repeat a number of folds. None means 3, or 1 above 2,000 rows.
     max_markers : int or None, default=50
-        List only so many single markers, those with the best apparent AUC. None
+        List at most so many single markers, those with the best apparent AUC. None
         lists all.
     confidence_level : float, default=0.95
         The level of the intervals.
@@ -201,6 +201,11 @@ def compare_combiners(
     -------
     ComparisonResult
         The table, the winner fitted to all rows, and the AUC to expect of it.
+
+    References
+    ----------
+    .. [1] Varma and Simon (2006). Bias in error estimation when using cross-validation
+       for model selection. BMC Bioinformatics 7, 91.
 
     Examples
     --------
