@@ -102,11 +102,6 @@ class Baselines:
                 kind, column, values.copy(), screening, *rule
             )
 
-    @property
-    def screening(self) -> float:
-        """The number of usable columns for each marker that was asked for."""
-        return max(self.n_usable / (self.limit or np.inf), 1)
-
     def cross_validate(self, folds: Folds) -> dict[str, Performance]:
         """Assess each marker with a direction and cut-off from each fold's training."""
 

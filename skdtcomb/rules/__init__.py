@@ -22,7 +22,6 @@ from ._inspect import own_criterion as own_criterion
 from ._inspect import steps_with_columns as steps_with_columns
 from ._inspect import unwrap as unwrap
 from ._inspect import used_markers as used_markers
-from ._inspect import written_rule as written_rule
 from ._on_paper import OnPaper
 from ._on_paper import value_and_size as value_and_size
 from ._operators import OPERATORS as OPERATORS

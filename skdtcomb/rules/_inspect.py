@@ -1,6 +1,5 @@
 """Looking inside a fitted estimator: its steps, its rule and the markers it uses."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import _safe_indexing
 
 from .._numerics import Ints
-from .._validation import marker_names
 from ..cutoffs import is_fixed
 from ._classifier import ScoreRule
 from ._expression import used_columns
@@ -80,37 +78,6 @@ def criterion_text(rule: tuple[Any, Any] | None) -> str:
     settings = ", ".join(f"{key}={value}" for key, value in (params or {}).items())
     name = getattr(criterion, "__name__", str(criterion))
     return f"{name} ({settings})" if settings else name
-
-
-def written_rule(model: Any) -> str | None:
-    """Return a combiner's formula, with its terms named for what a pipeline passes."""
-    steps, core = unwrap(model)
-    if not hasattr(core, "formula"):
-        return None
-    if steps:
-        own = getattr(core, "feature_names_in_", range(core.n_features_in_))
-        names = _traced_names(steps) or [f"transformed_{name}" for name in own]
-        core = copy.copy(core)
-        core.feature_names_in_ = np.array(names, dtype=object)
-    return str(core.formula())
-
-
-def _traced_names(steps: list[Any]) -> list[str]:
-    """Name the last step's output, as "log(x)". Untraceable columns give no names."""
-    if not hasattr(steps[0], "n_features_in_"):
-        return []
-    names = marker_names(steps[0])
-    for step in steps:
-        sources = _passed_on(step, np.arange(len(names)))
-        if sources is None or len(set(sources)) < len(sources):
-            return []
-        names = [names[source] for source in sources]
-        # Selectors and imputers leave a measured value as it is.
-        if not (hasattr(step, "get_support") or hasattr(step, "add_indicator")):
-            function = getattr(step, "func", None)
-            applied = function if isinstance(function, np.ufunc) else type(step)
-            names = [f"{applied.__name__}({name})" for name in names]
-    return names
 
 
 def used_markers(model: Any, columns: Ints) -> Ints | None:
