@@ -39,6 +39,7 @@ _COLUMNS = [
 ]
 _MOST_REPEATED_ROWS = 2000
 _MARKERS_SHOWN = 5
+_MARKERS_COMPETING = 50
 
 
 @public("skdtcomb.model_selection")
@@ -69,7 +70,8 @@ class ComparisonResult:
     expected_auc_interval : tuple of float
         The interval of `expected_auc`, widened to hold that of the winner's row.
     best_marker : str or None
-        The single marker with the highest held-out AUC, if X has any.
+        The single marker with the highest held-out AUC, if X has any. Of very many,
+        the 50 with the best apparent AUC compete.
     estimators : dict of str to estimator
         Every method that ran, fitted to all rows.
     confidence_level : float
@@ -186,8 +188,8 @@ def compare_combiners(
     n_repeats : int, default=None
         How often to repeat a number of folds. None means 3, or 1 above 2,000 rows.
     max_markers : int or None, default=50
-        List at most so many single markers, those with the best apparent AUC. None
-        lists all.
+        List at most so many of the best single markers. None lists all. It changes no
+        figure, except that 0 leaves nothing to gain over.
     confidence_level : float, default=0.95
         The level of the intervals.
     random_state : int, Generator, RandomState or None, default=0
@@ -258,15 +260,20 @@ def compare_combiners(
         ignored = () if name == winner else (ConstantScoreWarning,)
         warn_once(result.outcomes, name, ignored)
 
-    baselines = Baselines(
-        cohort, models.values(), max_markers, (cutoff, cutoff_params), taken=panel
-    )
+    # The same markers compete however few are listed, so that no gain depends on that.
+    assessed = max_markers and max(max_markers, _MARKERS_COMPETING)
+    criterion = cutoff, cutoff_params
+    baselines = Baselines(cohort, models.values(), assessed, criterion, taken=panel)
     markers = baselines.cross_validate(folds)
-    best_marker = max(markers, key=lambda name: markers[name].auc.value, default=None)
-    best = markers[best_marker] if best_marker else None
+    names = list(markers)
+    first, rest = names[:_MARKERS_COMPETING], names[_MARKERS_COMPETING:]
+    first.sort(key=lambda name: -markers[name].auc.value)
+    markers = {name: markers[name] for name in [*first, *rest][:max_markers]}
+    best_marker = next(iter(markers), None)
+    best = None if best_marker is None else markers[best_marker]
     rows = {n: _row(p, best, confidence_level) for n, p in (held_out | markers).items()}
     for name, result in results.items():
-        rows[name] |= _method_details(result, criterion_text(baselines.criterion))
+        rows[name] |= _method_details(result, criterion_text(criterion))
     failures |= list(baselines.left_out.items())[:max_markers]
     rows |= {name: {"note": why} for name, why in failures.items()}
     table = pd.DataFrame(rows.values(), pd.Index(list(rows), name="name"), _COLUMNS)

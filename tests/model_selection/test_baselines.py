@@ -126,9 +126,11 @@ def test_a_patient_number_that_tells_the_outcome_is_refused(cases):
     assert "looks like an id" in result.table.note["no"]
 
 
-def test_the_number_of_markers_listed_changes_no_figure():
-    X, y = simulate(100, [1, 0.8] + [0] * 10)
-    few, many = (compare(X, y, max_markers=limit).table for limit in (2, None))
+@pytest.mark.parametrize("seed", range(3))
+def test_the_number_of_markers_listed_changes_no_figure(seed):
+    X, y = simulate(100, [0.8] * 12, seed)
+    few, many = (compare(X, y, max_markers=limit).table for limit in (1, None))
+    assert len(few) == 2
     columns = [*FIGURES, "gain", "gain_low", "gain_high"]
     pd.testing.assert_frame_equal(few[columns], many.loc[few.index, columns])
 
