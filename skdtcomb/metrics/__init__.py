@@ -3,6 +3,7 @@
 from ._accuracy import accuracy_table, youden_score
 from ._accuracy import all_measures as all_measures
 from ._accuracy import measure_table as measure_table
+from ._adjusted import AdjustedAUC, adjusted_auc
 from ._benefit import net_benefit
 from ._brier import (
     BrierDecomposition,
@@ -22,7 +23,13 @@ from ._inference import tail_pvalue as tail_pvalue
 from ._intervals import Intervals as Intervals
 from ._intervals import check_prevalence as check_prevalence
 from ._intervals import tail_probability as tail_probability
-from ._partial import PartialAUC, partial_auc
+from ._operating import (
+    OperatingPoint,
+    sensitivity_at_specificity,
+    specificity_at_sensitivity,
+)
+from ._paired import compare_tests
+from ._partial import PartialAUC, partial_auc, partial_auc_test
 from ._result import EXACT as EXACT
 from ._result import Result as Result
 from ._sample import SIGNS as SIGNS
@@ -39,25 +46,35 @@ from ._scorers import (
     specificity_at_sensitivity_scorer,
     youden_scorer,
 )
+from ._several import AUCEquality, compare_aucs
 from ._variance import covariance_parts as covariance_parts
 
 __all__ = [
     "AUCComparison",
+    "AUCEquality",
     "AUCResult",
+    "AdjustedAUC",
     "BrierDecomposition",
+    "OperatingPoint",
     "PartialAUC",
     "accuracy_table",
+    "adjusted_auc",
     "biserial_correlation",
     "brier_decomposition",
     "calibration_statistics",
+    "compare_aucs",
+    "compare_tests",
     "delong_auc",
     "delong_test",
     "net_benefit",
     "partial_auc",
     "partial_auc_scorer",
+    "partial_auc_test",
     "probability_scorer",
+    "sensitivity_at_specificity",
     "sensitivity_at_specificity_scorer",
     "smooth_calibration_curve",
+    "specificity_at_sensitivity",
     "specificity_at_sensitivity_scorer",
     "youden_score",
     "youden_scorer",

@@ -75,7 +75,7 @@ class AUCResult(Result):
 @public("skdtcomb.metrics")
 @dataclass(frozen=True, repr=False)
 class AUCComparison(Result):
-    """The result of `delong_test`.
+    """The result of `delong_test` or `partial_auc_test`.
 
     Attributes
     ----------
@@ -234,7 +234,7 @@ def delong_test(
     pos_label: Any = None,
     direction: str | tuple[str, str] | None = None,
     alternative: str = "two-sided",
-    interval: str = "wald",
+    interval: str = "auto",
     confidence_level: float = 0.95,
     sample_weight: Any = None,
     other_weight: Any = None,
@@ -262,10 +262,10 @@ def delong_test(
         is clearly below 0.5.
     alternative : {"two-sided", "greater", "less"}, default="two-sided"
         "greater" means that `y_score` has the larger AUC.
-    interval : {"wald", "score"}, default="wald"
-        "wald" is DeLong's test, as in pROC. "score" combines the two AUCs' score
-        intervals, and holds its level with few cases too. It stands in for "wald"
-        where the variance is zero.
+    interval : {"auto", "wald", "score"}, default="auto"
+        "wald" is DeLong's test, as in pROC, which rejects too often with few cases.
+        "score" combines the two AUCs' score intervals, and stands in for "wald" where
+        the variance is zero. "auto" is "wald" from 30 subjects in each class.
     confidence_level : float, default=0.95
         The level of the difference's interval.
     sample_weight, other_weight : array-like, default=None
@@ -296,7 +296,7 @@ def delong_test(
     (0.162, True)
     """
     alternative = check_option("alternative", alternative, ALTERNATIVES)
-    interval = check_option("interval", interval, ["wald", "score"])
+    interval = check_option("interval", interval, ["auto", "wald", "score"])
     tail = tail_probability(confidence_level)
     asked = each_direction(direction, 2)
 

@@ -24,6 +24,11 @@ def check_prevalence(prevalence: float | None) -> float | None:
     return check_number("prevalence", prevalence, 0, 1, strict=True)
 
 
+def check_resamples(n_resamples: int) -> int:
+    """Return the size of a bootstrap, which is at most a million."""
+    return check_number("n_resamples", n_resamples, 1, 1_000_000, integer=True)
+
+
 class Intervals:
     """Checked settings for intervals. Undefined values are NaN, without a warning.
 

@@ -109,7 +109,7 @@ def time_dependent_test(
     controls: str = "event_free_or_competing",
     direction: str | tuple[str, str] | None = None,
     alternative: str = "two-sided",
-    interval: str = "wald",
+    interval: str = "auto",
     confidence_level: float = 0.95,
     nan_policy: str = "raise",
 ) -> pd.DataFrame:
@@ -132,7 +132,7 @@ def time_dependent_test(
         AUC is clearly below 0.5.
     alternative : {"two-sided", "greater", "less"}, default="two-sided"
         "greater" means that `y_score` has the larger AUC.
-    interval : {"wald", "score"}, default="wald"
+    interval : {"auto", "wald", "score"}, default="auto"
         As in `metrics.delong_test`. "wald" is riskRegression's.
     confidence_level : float, default=0.95
         The level of the intervals.
@@ -157,7 +157,7 @@ def time_dependent_test(
     1826.0         0.07 -0.02  0.17
     """
     alternative = check_option("alternative", alternative, ALTERNATIVES)
-    interval = check_option("interval", interval, ["wald", "score"])
+    interval = check_option("interval", interval, ["auto", "wald", "score"])
     tail = tail_probability(confidence_level)
     follow_up, scores = check_follow_up(
         outcome, cause, nan_policy, y_score=y_score, other_score=other_score

@@ -84,14 +84,11 @@ def test_coverage(n_cases, n_controls, spread, ceiling):
     assert 0.93 <= np.mean([r.low <= 0.9 <= r.high for r in results]) <= ceiling
 
 
-def test_the_score_interval_of_a_difference_covers_with_five_cases():
+def test_the_interval_of_a_difference_covers_with_five_cases():
     y, rng = np.arange(55) < 5, np.random.default_rng(0)
     truth = stats.norm.cdf(2 / 2) - stats.norm.cdf(1 / 2)
     scores = rng.normal(size=(500, 2, 55)) + rng.normal(size=(500, 1, 55))
-    results = [
-        delong_test(y, a + 2 * y, b + y, direction="higher", interval="score")
-        for a, b in scores
-    ]
+    results = [delong_test(y, a + 2 * y, b + y, direction="higher") for a, b in scores]
     assert np.mean([r.low <= truth <= r.high for r in results]) >= 0.93
     assert all((r.pvalue < 0.05) == (r.low * r.high > 0) for r in results)
 
@@ -112,7 +109,12 @@ def test_unpaired_test_is_welchs():
     ]
     for alternative in ("two-sided", "greater", "less"):
         result = delong_test(
-            y, score, other, other_true=other_y, alternative=alternative
+            y,
+            score,
+            other,
+            other_true=other_y,
+            alternative=alternative,
+            interval="wald",
         )
         expected = stats.ttest_ind_from_stats(
             *(roc_auc_score(y, score), errors[0] * np.sqrt(40), 40),

@@ -13,10 +13,15 @@ from skdtcomb.cutoffs._criteria import DEFINITIONS
 from skdtcomb.exceptions import DirectionWarning
 from skdtcomb.metrics import (
     accuracy_table,
+    adjusted_auc,
+    compare_aucs,
     delong_auc,
     delong_test,
     net_benefit,
     partial_auc,
+    partial_auc_test,
+    sensitivity_at_specificity,
+    specificity_at_sensitivity,
 )
 from tests.samples import binormal
 
@@ -36,6 +41,9 @@ each_function = pytest.mark.parametrize(
             y, s, s, direction=("higher", "lower"), **settings
         ),
         partial_auc,
+        sensitivity_at_specificity,
+        specificity_at_sensitivity,
+        lambda y, s, **settings: partial_auc_test(y, s, s, **settings),
         partial(accuracy_table, cutoff=0.45),
         net_benefit,
     ],
@@ -171,7 +179,12 @@ def test_nothing_overflows_at_ten_million_rows():
         partial(delong_auc, sample_weight=np.full(60, 1 / 60)),
         lambda y, s, **settings: delong_test(y, 1 - s, s, **settings),
         partial_auc,
+        sensitivity_at_specificity,
+        specificity_at_sensitivity,
+        lambda y, s, **settings: partial_auc_test(y, s, s, **settings),
         partial(accuracy_table, cutoff=0.55),
+        partial(adjusted_auc, covariates=np.arange(60) % 7),
+        lambda y, s, **settings: compare_aucs(y, np.c_[s, SCORE], **settings),
         net_benefit,
     ],
 )
