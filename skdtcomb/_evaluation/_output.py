@@ -33,7 +33,7 @@ class ModelOutput(NamedTuple):
     def take(self, rows: Ints) -> "ModelOutput":
         """Return the output for some of the rows."""
         return self._replace(
-            prediction=Prediction(*(part[rows] for part in self.prediction)),
+            prediction=Prediction._make(part[rows] for part in self.prediction),
             score=self.score[rows],
             probability=None if self.probability is None else self.probability[rows],
         )

@@ -259,7 +259,7 @@ class ScoringCombiner(LinearCombiner):
     def _refuse_dropping_by_units(self, data: TrainingData, slopes: Floats) -> None:
         effects = np.abs(slopes) * spreads(data.markers, data.weights)
         kept = self.points_ != 0
-        lost = np.where(kept, 0, effects).argmax()
+        lost = int(np.where(kept, 0, effects).argmax())
         if kept[lost] or effects[lost] <= min(effects[kept], default=0):
             return
         outcome = "every slope to zero"

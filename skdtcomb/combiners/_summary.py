@@ -43,9 +43,10 @@ def likelihood_table(
     """Tabulate profile limits and likelihood-ratio tests."""
     errors, z = fit.estimates.errors, -float(ndtri(tail))
     limits, statistics = np.full((len(errors), 2), np.nan), np.full(len(errors), np.nan)
-    for j in np.flatnonzero(np.isfinite(errors)):
+    for j in np.flatnonzero(np.isfinite(errors)).tolist():
         limits[j] = fit.limits(j, z)
-    for j in np.flatnonzero(~np.isnan(errors)):  # a term that separates can be tested
+    # A term that separates the classes can still be tested.
+    for j in np.flatnonzero(~np.isnan(errors)).tolist():
         statistics[j] = fit.ratio_statistic(j)
     kind = "likelihood with Firth's penalty" if fit.penalty else "likelihood"
     note = f"Limits are profiles of the {kind}, and p is its ratio test."

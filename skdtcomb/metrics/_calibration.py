@@ -230,13 +230,13 @@ class Calibration:
 
     @cached_property
     def _smooth(self) -> Lowess:
-        return lowess(self.risk, self.positive, self.weights)
+        return lowess(self.risk, self.positive.astype(np.float64), self.weights)
 
     @cached_property
     def _design_effect(self) -> float:
         """The variance of the mean residual, over that for separate subjects."""
         residual = self.positive - self._smooth.at(self.risk)
-        separate = self.weights @ residual**2
+        separate = float(self.weights @ residual**2)
         return max(self._variance(residual) / separate, 1) if separate else 1
 
     def _variance(self, terms: Floats) -> float:
@@ -275,7 +275,7 @@ class Calibration:
         if not expected:
             return _UNDEFINED
         variance = self._variance(self.positive - observed / expected * self.risk)
-        return np.log(observed / expected), np.sqrt(variance) / observed
+        return float(np.log(observed / expected)), float(np.sqrt(variance) / observed)
 
     def _ici_limits(self, ici: float, tail: float) -> tuple[float, float]:
         """Find how large the gaps that were seen could be, and still give this ICI.
@@ -286,8 +286,8 @@ class Calibration:
         smooth = self._smooth
         # Each cell's weight goes to the anchors beside it.
         places = np.interp(smooth.x, smooth.anchors, np.arange(len(smooth.anchors)))
-        share = np.bincount(places.round().astype(np.intp), smooth.weights)
-        share /= share.sum()
+        nearest = places.round().astype(np.intp)
+        share = np.bincount(nearest, smooth.weights) / smooth.weights.sum()
         prior = 1 / (smooth.weights.sum() + 2)
         chance = smooth.at(smooth.x).clip(prior, 1 - prior)
         spread = np.sqrt(self._design_effect * chance * (1 - chance) / smooth.weights)

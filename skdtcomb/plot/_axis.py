@@ -65,7 +65,8 @@ class Axis(NamedTuple):
 
     def grid(self, size: int) -> Floats:
         """Return values that are evenly spaced on the axis, with both its ends."""
-        return self.value(np.linspace(*self.place([self.low, self.high]), size))
+        low, high = self.place([self.low, self.high])
+        return self.value(np.linspace(low, high, size))
 
     def apply(self, ax: Any, which: str = "x") -> None:
         """Set the scale and the limits of a matplotlib axis, with plain numbers."""

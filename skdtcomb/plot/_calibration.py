@@ -167,6 +167,6 @@ class CalibrationCurveDisplay(_style.Display):
         (dots,) = ax.plot(table.predicted, table.observed, "o", color=color, ms=4)
         ax.vlines(table.predicted, table.low, table.high, color, linewidth=0.8)
         if top < 1 / 3:  # the risks of a rare disease would fill one corner
-            limits = -0.03 * top, 1.5 * top
-            ax.set(xlim=limits, ylim=limits)
+            ends = -0.03 * top, 1.5 * top
+            ax.set(xlim=ends, ylim=ends)
         _style.add_legend(ax, [*entries, (dots, "Groups of like risk")], columns=2)

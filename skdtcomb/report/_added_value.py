@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from ._section import (
     significant,
     with_limits,
 )
+from ._study import Reference
 
 
 class AddedValue(Section):
@@ -42,9 +44,13 @@ class AddedValue(Section):
         """The figures of both."""
         return self._table[["combination", "reference"]]
 
+    @property
+    def _reference(self) -> Reference:
+        return cast("Reference", self.study.reference)
+
     @cached_property
     def _pair(self) -> tuple[Performance, Performance]:
-        return self.study.combination.paired_with(self.study.reference.performance)  # type: ignore[union-attr]
+        return self.study.combination.paired_with(self._reference.performance)
 
     @cached_property
     def _table(self) -> pd.DataFrame:
@@ -64,10 +70,8 @@ class AddedValue(Section):
         terms = [_sensitivity_terms(rule, 1 - specificity) for rule in self._pair]
         rows["sensitivity"] = self._compare(terms, 1, 1)
         attrs = {"specificity": specificity, "n_rows": int(folds.seen.sum())}
-        theirs = study.reference.risks  # type: ignore[union-attr]
-        if theirs is not None and study.output.probability is not None:
-            ours = [output.probability for output in study.outputs]
-            risks = [tested(folds, each) for each in (ours, theirs)]  # type: ignore[arg-type]
+        if study.risks and (theirs := self._reference.risks):
+            risks = [tested(folds, each) for each in (study.risks, theirs)]
             positive, p = folds.positive[folds.tested], prevalence_of(folds)
             rows["brier"] = self._compare(
                 [(r - positive) ** 2 for r in risks], p, 1 - p
@@ -77,7 +81,7 @@ class AddedValue(Section):
                 risks = list(map(moved, risks, [model_odds(study), own], [stated] * 2))
                 p = stated
             attrs["risk_threshold"] = t = study.settings.risk_threshold or p
-            treated = [1.0 * (risk >= t) for risk in risks]
+            treated = [(risk >= t).astype(np.float64) for risk in risks]
             rows["net_benefit"] = self._compare(treated, p, -(1 - p) * t / (1 - t))
         columns = ["combination", "reference", "estimate", "low", "high", "pvalue"]
         table = pd.DataFrame(rows.values(), pd.Index(rows, name="measure"), columns)
@@ -125,7 +129,7 @@ class AddedValue(Section):
         for key, ours, theirs, *difference, pvalue in table.itertuples():
             is_small = key == "net_benefit" and abs(ours) < 0.05
             write = "{:z.4f}".format if is_small else number
-            cells = write(ours), write(theirs), with_limits(*difference, write)
+            cells = write(ours), write(theirs), with_limits(*difference, write=write)
             rows.append([names[key], *cells, pvalue_text(pvalue)])
         header = [
             "",
@@ -139,7 +143,7 @@ class AddedValue(Section):
 
     def _notes(self) -> Iterator[str]:
         study, n = self.study, self._table.attrs["n_rows"]
-        if (reference := study.reference) and reference.columns:
+        if (reference := self._reference).columns:
             columns = in_words(map(self.names.marker, reference.columns))
             yield (
                 f"The reference is a logistic model of {columns}, with logarithms of "

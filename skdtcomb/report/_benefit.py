@@ -49,7 +49,8 @@ class Benefit(Section):
     def _curve(
         self, name: str, rule: Performance, sample: str, prevalence: float
     ) -> pd.DataFrame:
-        positive, risk = rule.calls()
+        positive, called = rule.calls()
+        risk = called.astype(np.float64)
         if self._has_risks:
             risks = self._own_risks if name == COMBINATION else self._marker_risks
             risk = risks(name, rule, sample)
@@ -64,10 +65,8 @@ class Benefit(Section):
 
     def _own_risks(self, name: str, rule: Performance, sample: str) -> Floats:
         study = self.study
-        if rule is study.combination:
-            risk = tested(rule.folds, [output.probability for output in study.outputs])  # type: ignore[misc]
-        else:
-            risk = study.scores[sample].output.probability  # type: ignore[assignment]
+        is_main = rule is study.combination
+        risk = tested(rule.folds, study.risks) if is_main else study.scores[sample].risk
         stated = study.settings.prevalence
         return moved(risk, model_odds(study), stated) if stated else risk
 

@@ -38,10 +38,10 @@ class RiskCalibration(Section):
     @cached_property
     def _by_sample(self) -> dict[str, pd.DataFrame]:
         tables = {}
-        for sample, (_, positive, output, weights) in self.study.scores.items():
+        for sample, own in self.study.scores.items():
             risks = Calibration(
-                positive, output.probability, weights, self._units(sample)
-            )  # type: ignore[arg-type]
+                own.positive, own.risk, own.weights, self._units(sample)
+            )
             tail = tail_probability(self.level) if self._has_limits(sample) else None
             tables[sample] = risks.statistics(tail)
         return tables
@@ -116,14 +116,9 @@ class RiskCalibration(Section):
         )
 
     def draw_calibration(self, sample: str) -> Figure:
-        _, positive, output, weights = self.study.scores[sample]
+        own = self.study.scores[sample]
         display = CalibrationCurveDisplay._of(
-            positive,
-            output.probability,
-            self.level,
-            10,
-            weights,
-            self._units(sample),  # type: ignore[arg-type]
+            own.positive, own.risk, self.level, 10, own.weights, self._units(sample)
         )
         caption = "The diagonal is perfect calibration."
         if self._has_limits(sample):

@@ -3,9 +3,11 @@
 import platform
 from collections.abc import Iterator
 from importlib import import_module
+from typing import Any
 
 from .._evaluation import HELD_OUT
 from ._section import Block, Code, Section, in_words, paragraphs
+from ._study import Study
 
 _PACKAGES = {
     "skdtcomb": "skdtcomb",
@@ -31,8 +33,8 @@ class Methods(Section):
 
     heading = "Methods"
 
-    def __init__(self, *args: object) -> None:
-        super().__init__(*args)  # type: ignore[arg-type]
+    def __init__(self, study: Study, report: Any) -> None:
+        super().__init__(study, report)
         self._versions = versions()  # a saved report may be opened under others
 
     def blocks(self) -> Iterator[Block]:

@@ -189,6 +189,6 @@ def _odds_text(ratio: float, low: float = np.nan, high: float = np.nan) -> str:
         return BLANK
     gap = np.nanmax(np.abs(np.array([ratio, low, high]) - 1))
     if not 0 < gap < 0.5:
-        return with_limits(ratio, low, high, significant)
+        return with_limits(ratio, low, high, write=significant)
     decimals = min(1 - int(np.floor(np.log10(gap))), 8)
-    return with_limits(ratio, low, high, partial("{1:.{0}f}".format, decimals))
+    return with_limits(ratio, low, high, write=partial("{1:.{0}f}".format, decimals))

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -101,7 +101,7 @@ class Participants(Section):
             part, name = part.droplevel(0), self.names.marker(variable)
             if "q1" in part.index:
                 quartiles = (part.loc[key] for key in _QUARTILES)
-                texts = map(with_limits, *quartiles, [significant] * len(sizes))
+                texts = map(partial(with_limits, write=significant), *quartiles)
                 rows.append([name, *texts])
                 part = part.drop(list(_QUARTILES))
             else:

@@ -7,6 +7,7 @@ from scipy.special import expit
 from scipy.stats import skew
 
 from .._evaluation import (
+    APPARENT,
     Folds,
     MarkerTable,
     Performance,
@@ -32,7 +33,7 @@ def fit_reference(study: Study, given: Any, **parallel: Any) -> Reference:
         return _of_columns(study, [read_column(c, name) for name, c in named.items()])
     if not study.is_external:
         return _of_columns(study, list(map(study.table.read, places)))
-    table = MarkerTable(study.training.X, [study.model])  # type: ignore[union-attr]
+    table = MarkerTable(study.cohort_of(APPARENT).X, [study.model])
     trained = [table.read(table.labels.index(study.table.labels[j])) for j in places]
     read = map(study.table.read, places, [kind for _, kind in trained])
     return _of_columns(study, list(read), np.column_stack([v for v, _ in trained]))
@@ -72,8 +73,8 @@ def _of_columns(
     if trained is None:
         source, folds = values, study.folds
     else:
-        source, folds = trained, Folds.of(study.training)  # type: ignore[arg-type]
-    usable = ~np.isnan(source).any(axis=1)
+        source, folds = trained, Folds.of(study.cohort_of(APPARENT))
+    usable = ~np.isnan(source.sum(axis=1))
     if folds.weights is not None:
         usable &= folds.weights > 0
     trains = [train[usable[train]] for train, _ in folds.splits]
@@ -94,7 +95,7 @@ def _of_columns(
     logits = [_best_logits(designs, folds, train) for train in trains]
     fits = [Prediction(logit, logit > 0) for logit in logits]
     performance = Performance(study.folds, fits, fits[0], study.combination.sample)
-    performance = performance.among(~np.isnan(values).any(axis=1))
+    performance = performance.among(~np.isnan(values.sum(axis=1)))
     saw_test_rows = trained is None and study.folds.is_whole
     return Reference(names, performance, list(map(expit, logits)), saw_test_rows)
 

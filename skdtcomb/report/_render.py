@@ -12,7 +12,7 @@ from itertools import zip_longest
 from typing import Any
 
 from ..plot import require
-from ._section import Code, NoFigureError, Section, Table
+from ._section import Block, Code, NoFigureError, Section, Table
 
 _WIDTH = 88
 _LONGEST_CODE = 1200
@@ -65,10 +65,12 @@ def _table_text(table: Table) -> str:
 
 def html(title: str, sections: list[Section], *, whole_page: bool) -> str:
     """Set the sections as a page, or as a part of a notebook."""
-    template, parts = _template(), []
+    template = _template()
+    parts: list[tuple[str, list[Block], list[dict[str, Any]]]] = []
     for section in sections:
         if section.heading:
-            parts.append((section.heading, blocks := [], images := []))
+            parts.append((section.heading, [], []))
+        _, blocks, images = parts[-1]
         blocks += section.blocks()
         images += _images(section)
     return template.render(

@@ -37,8 +37,8 @@ def stated_odds(positive: Bools, risk: Floats, weights: Floats | None) -> float:
 def model_odds(study: Study) -> float:
     """Return the combination's `stated_odds`, from any development rows."""
     sample = APPARENT if study.is_external else study.combination.sample
-    _, positive, output, weights = study.scores[sample]
-    return stated_odds(positive, output.probability, weights)  # type: ignore[arg-type]
+    own = study.scores[sample]
+    return stated_odds(own.positive, own.risk, own.weights)
 
 
 def moved(risk: Floats, odds: float, prevalence: float) -> Floats:

@@ -89,7 +89,7 @@ class TheRule(Section):
     def _positive_if(self, name: str, direction: str) -> str:
         marker = self.study.baselines.markers.get(name)
         if marker and marker.levels:
-            called = marker.predict(np.arange(len(marker.levels))).called
+            called = marker.predict(np.arange(len(marker.levels), dtype=float)).called
             levels = np.array(marker.levels, dtype=object)[called]
             return " or ".join(map(str, levels)) or "never"
         if not marker and self.study.output.cutoff is None:

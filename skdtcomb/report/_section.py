@@ -161,7 +161,7 @@ def pvalue_text(value: float) -> str:
 
 
 def with_limits(
-    estimate: float, low: float, high: float, write: Callable[[float], str] = number
+    estimate: float, low: float, high: float, *, write: Callable[[float], str] = number
 ) -> str:
     """Write an estimate, with its limits if it has any."""
     if np.isnan(low):

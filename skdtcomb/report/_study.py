@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -45,6 +45,11 @@ class Scores(NamedTuple):
     positive: Bools
     output: ModelOutput
     weights: Floats | None
+
+    @property
+    def risk(self) -> Floats:
+        """The probabilities, of a model that gives them."""
+        return cast("Floats", self.output.probability)
 
 
 class Reference(NamedTuple):
@@ -89,9 +94,8 @@ class Study:
 
     def __post_init__(self) -> None:
         rule, limit = written(self.model), self.settings.max_markers
-        self.rule, self.why_no_rule = (
-            (None, rule) if isinstance(rule, str) else (rule, "")
-        )
+        self.rule = None if isinstance(rule, str) else rule
+        self.why_no_rule = rule if isinstance(rule, str) else ""
         labels, include = self.table.labels, []
         if isinstance(limit, str):
             limit, used = _BEST_MARKERS, self.used_columns
@@ -122,10 +126,8 @@ class Study:
 
     def rule_columns(self, labels: list[str]) -> list[int]:
         """Find the rule's markers in a table, by name or else by position."""
-        markers, places = (
-            self.rule.definition.markers,
-            {n: j for j, n in enumerate(labels)},
-        )  # type: ignore[union-attr]
+        markers = () if self.rule is None else self.rule.definition.markers
+        places = {name: j for j, name in enumerate(labels)}
         if all(marker.name in places for marker in markers):
             return [places[marker.name] for marker in markers]
         is_whole = len(labels) > len(markers)
@@ -150,6 +152,11 @@ class Study:
     def output(self) -> ModelOutput:
         """The output of the main result. It says what the score is, and its cut-off."""
         return self.scores[self.combination.sample].output
+
+    @property
+    def risks(self) -> list[Floats]:
+        """Each fit's probabilities for all rows, or nothing if the model gives none."""
+        return [o.probability for o in self.outputs if o.probability is not None]
 
     @property
     def classes(self) -> tuple[str, str]:

@@ -96,7 +96,8 @@ class Subgroups(Section):
             rows.append([self.names.marker(variable)])
             for (_, level), cases, controls, *figures in part.itertuples():
                 cells = (
-                    with_limits(*each, _short) for each in np.reshape(figures, (3, 3))
+                    with_limits(*each, write=_short)
+                    for each in np.reshape(figures, (3, 3))
                 )
                 rows.append(
                     [f"  {_level_text(level)}", f"{cases:,}", f"{controls:,}", *cells]

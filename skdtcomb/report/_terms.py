@@ -43,7 +43,8 @@ def terms_of(rule: Rule, names: Sequence[str]) -> dict[str, Term]:
     score = score.of if isinstance(score, OnPaper) else score
     if not isinstance(score, Sum):
         return {}
-    terms, constant = {}, score.constant
+    constant = score.constant
+    terms: dict[str, Term] = {}
     levels: dict[int, dict[str, Term]] = {}
     for part, weight in zip(score.terms, score.weights, strict=True):
         inner = part.of if isinstance(part, Fill) else part

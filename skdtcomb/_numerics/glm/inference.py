@@ -175,9 +175,9 @@ class Likelihood:
         change = _solve(free @ hessian @ free.T, free @ gradient) @ free
         shift = change @ self.design
         if not self.penalty:
-            return Step(change, shift, change @ gradient)
+            return Step(change, shift, float(change @ gradient))
         # The penalty is no parabola, so the step is shortened until it truly gains.
-        gain, here = change @ gradient, self._value(point)
+        gain, here = float(change @ gradient), self._value(point)
         for _ in range(50):
             if gain < 1e-12 or self._value(point + change) > here:
                 break

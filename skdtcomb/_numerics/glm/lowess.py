@@ -34,7 +34,7 @@ def lowess(x: Floats, y: Floats, weights: Floats) -> Lowess:
     if len(values) > _MOST_CELLS:
         cell = _spread_out(values, _MOST_CELLS).searchsorted(x)
         cell = np.unique(cell, return_inverse=True)[1]
-    mass = np.bincount(cell, weights)
+    mass = np.bincount(cell, weights).astype(np.float64)
     if len(values) > _MOST_CELLS:
         values = np.bincount(cell, weights * x) / mass
     anchors = _spread_out(values, _MOST_ANCHORS)
