@@ -1,7 +1,7 @@
 """What floors and smoothed cut-offs give on new patients, where the truth is known.
 
-Run with `python -m benchmarks.floors [part] [studies]`. The parts are smoothed, average,
-confidence, families and nproc, which needs the package of that name.
+Run with `python -m benchmarks.floors [part] [studies]`. The parts are smoothed,
+average, confidence, families and nproc, which needs the package of that name.
 """
 
 import sys
@@ -98,7 +98,7 @@ def study(n_cases, n_markers, shape, seed):
 
 
 def true_rates(fit, design, studies, budget=np.inf):
-    """Sensitivity and specificity of each study's rule on 2,000 new cases of its own."""
+    """Sensitivity and specificity of each study's rule, on 6,000 new patients."""
     rates, start = [], time.process_time()
     while len(rates) < studies and time.process_time() - start < budget:
         predict = fit(*study(*design, seed=(0, len(rates))))
@@ -180,7 +180,7 @@ def nproc(studies=100):
         fit = test.npc(X, 1 - y, "logistic", alpha=1 - FLOOR, delta=0.1)
         return lambda new: 1 - np.array(test.predict(fit, new)[0])
 
-    print("| Cases | Markers | Floor met | Specificity | nproc's | nproc's |")
+    print("| Cases | Markers | Floor met | Specificity | The same for nproc | |")
     print("|---" * 6 + "|")
     for design in product([100, 200, 400], [2, 8], ["normal"]):
         cells = []

@@ -4,6 +4,9 @@ import numpy as np
 
 from .arrays import Floats
 
+# Its multiples fill the unit interval evenly, however many are taken.
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
 
 def match_ranks(
     score: Floats, source: Floats, target: Floats, weights: Floats | None
@@ -18,10 +21,14 @@ def match_ranks(
         return score
     knots, _, middles = _distribution(source, weights)
     values, at_or_below, _ = _distribution(target, weights)
+    if len(knots) == 1:
+        # A constant score ranks at random. The median for all would hide the tails.
+        places = np.arange(1, len(score) + 1) * _GOLDEN_RATIO % 1
+        return values[at_or_below.searchsorted(places * at_or_below[-1])]
     # The margin keeps rounding from choosing between two values.
     heights = values[at_or_below.searchsorted(middles * (1 - 1e-9))]
     inside = score.clip(knots[0], knots[-1])
-    slope = np.ptp(heights) / np.ptp(knots) if len(knots) > 1 else 1.0
+    slope = np.ptp(heights) / np.ptp(knots)
     return np.interp(inside, knots, heights) + slope * (score - inside)
 
 

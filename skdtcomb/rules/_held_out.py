@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.utils import indexable
 
 from .._numerics import Bools, Floats, Ints, match_ranks
-from .._resampling import Cohort, Job, run_job, split_weighted
+from .._resampling import Cohort, Job, run_job, split_weighted, with_categories
 from ..metrics import SIGNS
 
 _FOLDS = 5
@@ -32,7 +32,7 @@ class ScoredRows(NamedTuple):
 def held_out_scores(model: Any, X: Any, fitted: ScoredRows) -> ScoredRows:
     """Replace the scores that `model` gives its training rows by out-of-fold ones."""
     try:
-        return _out_of_fold(model, indexable(X)[0], fitted)
+        return _out_of_fold(model, indexable(with_categories(X, model))[0], fitted)
     except ValueError as error:
         raise ValueError(
             f"A floor on new patients is set by fitting {type(model).__name__} on "

@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -21,6 +22,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skdtcomb import (
+    AutoCombiner,
     CutoffClassifier,
     LogisticCombiner,
     MinMaxCombiner,
@@ -131,12 +133,17 @@ def test_a_class_that_cannot_be_split_names_the_remedy():
         LogisticCombiner(**RULE_OUT).fit([[1], [2], [3], [4]], [0, 0, 1, 0])
 
 
-@given(st.lists(st.integers(-5, 5), min_size=3, max_size=30, unique=False))
+@given(st.lists(st.integers(-5, 5), max_size=30))
 def test_ranks_are_matched_under_any_rising_change_of_scale(values):
-    source = np.array(values, float)
+    source = np.array([0, 1, *values], float)
     assert_allclose(match_ranks(source, source, np.exp(source), None), np.exp(source))
     new = np.linspace(-9, 9, 50)
     assert (np.diff(match_ranks(new, source, np.exp(source), None)) >= 0).all()
+
+
+def test_a_fold_that_uses_no_marker_keeps_the_tails():
+    spread = match_ranks(np.zeros(200), np.zeros(100), np.arange(100.0), None)
+    assert_allclose(np.quantile(spread, [0.05, 0.5, 0.95]), [5, 50, 95], atol=1.5)
 
 
 def test_zones_follow_the_two_thresholds_and_predict_follows_the_first():
@@ -201,3 +208,12 @@ def test_a_rule_that_calls_one_class_says_so(cutoff):
         model = LogisticCombiner(cutoff=cutoff).fit(X, y)
     assert not model.predict(X).any()
     assert np.isfinite(model.decision_function(X)).all()
+
+
+def test_a_category_of_one_row_is_known_in_every_fold():
+    X, y = study(30, 2)
+    table = pd.DataFrame(X, columns=["a", "b"]).assign(
+        site=["z", *"abb" * 19, "a", "b"]
+    )
+    model = AutoCombiner(readable=True, **RULE_OUT).fit(table, y)
+    assert model.predict(table[y == 1]).mean() > 0.85
