@@ -1,5 +1,6 @@
 """Tables of any library, as one of two types: a 2-D array or a pandas frame."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,13 @@ def column_names(X: Any) -> list[str]:
 def check_columns(estimator: Any, X: Any, *, reset: bool) -> Any:
     """Return `as_table(X)`; learn its columns if `reset`, else compare them."""
     table = as_table(X, estimator)
+    # validate_data takes a tenth of a small fit to find that an array has no names.
+    if type(table) is np.ndarray and not hasattr(estimator, "feature_names_in_"):
+        if reset:
+            estimator.n_features_in_ = table.shape[1]
+            vars(estimator).pop("_column_labels", None)
+        if getattr(estimator, "n_features_in_", None) == table.shape[1]:
+            return table
     try:
         validate_data(estimator, table, reset=reset, skip_check_array=True)
     except ValueError as error:
@@ -98,7 +106,12 @@ def marker_names(estimator: Any) -> list[str]:
     """Return the column names that an estimator was fitted with, or x0, x1, ..."""
     if hasattr(estimator, "feature_names_in_"):
         return list(estimator.feature_names_in_)
-    return [f"x{column}" for column in range(estimator.n_features_in_)]
+    return list(_numbered(estimator.n_features_in_))
+
+
+@lru_cache(4)
+def _numbered(n_columns: int) -> tuple[str, ...]:
+    return tuple(f"x{column}" for column in range(n_columns))
 
 
 def listed(values: Any) -> str:
