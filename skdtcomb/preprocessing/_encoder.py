@@ -228,7 +228,7 @@ def _observed(column: Floats, weights: Floats) -> tuple[Floats, Floats]:
         values, counts = np.unique(column[seen], return_counts=True)
         return values, counts * weights[0]
     values, places = np.unique(column[seen], return_inverse=True)
-    return values, np.bincount(places, weights[seen])
+    return values, np.asarray(np.bincount(places, weights[seen]), np.float64)
 
 
 def _category_terms(
