@@ -6,8 +6,11 @@ from typing import Any
 import pandas as pd
 
 from .._validation import check_option
+from ..rules import ProbabilityRule
 from ._combiners import COMBINERS, Method
+from ._tuned import TunedCutoffClassifier
 
+_DIRECTIONS = ["auto", "higher", "lower"]
 _SPELLINGS = {"kulczynski-d": "kulczynski_d"}
 _DISTANCES = [name for name, m in COMBINERS.items() if "distance" in m.description]
 
@@ -41,7 +44,21 @@ def make_combiner(name: str, **params: Any) -> Any:
         name = str(params.pop("distance", "euclidean")).lower()
         name = check_option("distance", _SPELLINGS.get(name, name), _DISTANCES)
     methods = COMBINERS if _is_among(name, COMBINERS) else _all_methods(name)
-    return methods[check_option("method", name, methods)].build(**params)
+    name = check_option("method", name, methods)
+    if "direction" not in params:
+        return methods[name].build(**params)
+    direction = check_option("direction", params.pop("direction"), _DIRECTIONS)
+    model = methods[name].build(**params)
+    if "direction" in model.get_params(deep=False):
+        return model.set_params(direction=direction)
+    is_risk = isinstance(model, ProbabilityRule | TunedCutoffClassifier)
+    if direction != "auto" and not (is_risk and direction == "higher"):
+        raise ValueError(
+            f"{name!r} learns from the labels which way each marker counts, so it "
+            f"cannot be forced {direction}. Leave direction out, or use an operator "
+            "such as 'add', whose formula is fixed."
+        )
+    return model
 
 
 def available_methods() -> pd.DataFrame:

@@ -52,6 +52,8 @@ EXPECTED = {
     "lassoreg": "PolynomialCombiner(l1_ratio=1.0)",
     "elasticreg": "PolynomialCombiner(l1_ratio=0.5)",
     "quadratic": "PolynomialCombiner(degree=2, interaction=True, l1_ratio=0.0)",
+    "panel": "PanelCombiner()",
+    "points": "PointsCombiner()",
     "auto": "AutoCombiner()",
     "additive": "AutoCombiner(readable=True)",
     "splines": "SplineCombiner()",
@@ -88,6 +90,18 @@ def test_a_method_without_a_counterpart_says_so(cancer):
 )
 def test_the_spellings_of_dtcomb(name, params, operator):
     assert make_combiner(name, **params).operator == operator
+
+
+@pytest.mark.parametrize("name", ["logistic", "glm"])
+def test_a_risk_takes_the_direction_that_it_has(name, cancer):
+    model = make_combiner(name, direction="higher", pos_label="benign")
+    assert model.fit(*cancer).direction_ == "higher"
+
+
+@pytest.mark.parametrize(("name", "side"), [("logistic", "lower"), ("PT", "higher")])
+def test_a_direction_that_would_not_be_kept_is_refused(name, side):
+    with pytest.raises(ValueError, match=f"cannot be forced {side}"):
+        make_combiner(name, direction=side)
 
 
 def test_only_a_distance_is_a_distance():

@@ -29,8 +29,11 @@ from skdtcomb import (
 )
 from skdtcomb._resampling._cohort import check_cohort
 from skdtcomb._resampling._refit import fit_on
+from skdtcomb.datasets import make_laboratory_table
 from skdtcomb.exceptions import ConstantScoreWarning
 from skdtcomb.model_selection import Bootstrap, PatientKFold, _curves, bootstrap_roc
+from skdtcomb.preprocessing import MarkerEncoder
+from skdtcomb.survival import HorizonClassifier, time_dependent_auc
 from tests.model_selection.data import simulate
 from tests.reference import FOLDER, needs_reference, read_reference
 
@@ -242,6 +245,7 @@ def test_inner_searches_are_safe_under_metadata_routing_and_behind_a_sampler():
     assert len(bootstrap_roc(pipeline, X, y, n_resamples=3).resamples) == 3
 
 
+@pytest.mark.filterwarnings("ignore::skdtcomb.exceptions.OneClassWarning")
 def test_the_catalogue_does_not_tune_on_copies():
     shuffled = StratifiedKFold(3, shuffle=True, random_state=0)
     knn = make_combiner("knn").set_params(param_grid={"model__n_neighbors": [25, 1]})
@@ -355,6 +359,47 @@ def test_the_result_prints_and_pickles_and_the_estimator_is_left_alone():
 def test_bad_input_is_explained(estimator, params, message):
     with pytest.raises(ValueError, match=message):
         bootstrap_roc(estimator, *simulate(), **params)
+
+
+def test_an_outcome_without_censoring_gives_the_curves_of_its_labels():
+    X, y = simulate(120)
+    outcome = pd.DataFrame({"time": np.where(y, 1.0, 3.0), "event": True})
+    model = HorizonClassifier(LogisticCombiner(), 2)
+    timed = bootstrap_roc(model, X, outcome, n_resamples=10)
+    plain = bootstrap_roc(LogisticCombiner(), X, y, n_resamples=10)
+    pd.testing.assert_frame_equal(timed.table, plain.table)
+
+
+def test_censored_outcomes_give_the_auc_of_the_unseen_true_times():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 2))
+    time, last = rng.exponential(np.exp(-1.5 * X[:, 0])), rng.exponential(1, 4000)
+    outcome = pd.DataFrame({"time": np.minimum(time, last), "event": time <= last})
+    result = bootstrap_roc(
+        HorizonClassifier(LogisticCombiner(), 1.5), X, outcome, n_resamples=10
+    )
+    np.testing.assert_allclose(
+        result.table.auc, roc_auc_score(time <= 1.5, X[:, 0]), atol=0.015
+    )
+    expected = time_dependent_auc(outcome, result.score, horizons=[1.5]).auc.item()
+    assert result.auc["apparent"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_combiner("additive"),
+        make_pipeline(MarkerEncoder("log"), LogisticCombiner()),
+    ],
+)
+def test_a_laboratory_table_passes_as_it_is(model):
+    X, y = make_laboratory_table(200, random_state=0)
+    X["ward"] = ["rare"] + ["east", "west"] * 99 + ["east"]
+    before = X.copy()
+    result = bootstrap_roc(model, X, y, n_resamples=8)
+    assert len(result.resamples) == 8
+    assert result.auc["out_of_bag"] > 0.7
+    pd.testing.assert_frame_equal(X, before)
 
 
 def test_copies_that_are_already_in_the_data_are_resampled_together():
