@@ -237,7 +237,7 @@ class SupportMixin:
         """
         check_is_fitted(self)
         used = np.array(used_columns(self.expression_), dtype=np.intp)
-        return used if indices else np.isin(np.arange(self.n_features_in_), used)
+        return used if indices else np.bincount(used, minlength=self.n_features_in_) > 0
 
 
 class LinearCombiner(BaseCombiner):

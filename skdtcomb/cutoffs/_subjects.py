@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from .._numerics import Bools, Floats, Ints, one_observation
+from .._numerics import Bools, Floats, one_observation
 from ..metrics import kish_size
 
 
@@ -17,7 +18,10 @@ class Subjects(NamedTuple):
 
 
 def count_subjects(
-    score: Floats, positive: Bools, weights: Floats | None, groups: Ints | None = None
+    score: Floats,
+    positive: Bools,
+    weights: Floats | None,
+    groups: np.ndarray | None = None,
 ) -> Subjects:
     """Count each class. Sampling weights and alike rows of one group count for less."""
     if weights is None and groups is None:
@@ -34,13 +38,13 @@ def count_subjects(
     return Subjects(sizes[0], sizes[1], one_observation(weights[present]))
 
 
-def _grouped_size(score: Floats, weights: Floats, groups: Ints) -> float:
+def _grouped_size(score: Floats, weights: Floats, groups: np.ndarray) -> float:
     """Divide the rows by the design effect of their mean rank.
 
     Copies of a patient then count once, and the patients of a centre nearly in full.
     """
     value = np.unique(score, return_inverse=True)[1]
-    group = np.unique(groups, return_inverse=True)[1]
+    group = pd.factorize(groups.ravel(), use_na_sentinel=False)[0]
     share = weights / weights.sum()
     tied = np.bincount(value, share)
     rank = (tied.cumsum() - tied / 2)[value] - 0.5

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._numerics import Bools, Floats, Ints, midpoint
+from .._numerics import Bools, Floats, midpoint
 from .._numerics.ranks import count_table
 from .._validation import check_number
 from ..metrics import SIGNS
@@ -61,7 +61,7 @@ def fit_thresholds(
     params: dict[str, Any] | None,
     direction: str,
     *,
-    groups: Ints | None = None,
+    groups: np.ndarray | None = None,
     logit: bool = False,
 ) -> tuple[float, ...]:
     """Return one threshold, or the one that rules out and the one that rules in.
@@ -73,9 +73,11 @@ def fit_thresholds(
         return fixed_thresholds(cutoff, direction)
     sign = SIGNS[direction]
     counts = count_table(score if sign > 0 else -score, positive, weights)
+    rules, found = _criteria(cutoff, params), []
+    if not (rules[0].promises or rules[0].method == "smoothed"):
+        groups = None  # nothing else asks how many of the rows are independent
     subjects = count_subjects(score, positive, weights, groups)
-    found = []
-    for rule in _criteria(cutoff, params):
+    for rule in rules:
         found.append(estimate_cutoff(rule, counts, sign, subjects, logit).threshold)
         warn_if_short(rule, subjects)
     if found[0] > found[-1]:  # any cut-off between the two meets both floors
@@ -91,7 +93,7 @@ def fit_threshold(
     params: dict[str, Any] | None,
     direction: str,
     *,
-    groups: Ints | None = None,
+    groups: np.ndarray | None = None,
 ) -> float:
     """Return the threshold that `predict` applies: of two, the one that rules out."""
     return fit_thresholds(

@@ -10,7 +10,6 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._numerics import Bools, Floats
-from .._resampling import group_codes
 from .._validation import Labels, check_labels, stated_pos_label
 from ..cutoffs import (
     depends_on_class,
@@ -217,7 +216,7 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
         size_at: Callable[[int], float] | None = None,
         *,
         X: Any = None,
-        groups: Any = None,
+        groups: np.ndarray | None = None,
     ) -> None:
         """Choose the cut-offs. `size_at` gives the size of a row's terms.
 
@@ -236,8 +235,7 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
                 for each in fixed_thresholds(cutoff, self.direction_)
             ]
         else:
-            codes = None if groups is None else group_codes(groups)
-            rows = ScoredRows(linked, positive, weights, codes)
+            rows = ScoredRows(linked, positive, weights, groups)
             if X is not None and self._promises_floor():
                 rows = held_out_scores(self, X, rows)
             found = fit_thresholds(

@@ -10,7 +10,14 @@ import numpy as np
 from sklearn.utils import indexable
 
 from .._numerics import Bools, Floats, Ints, match_ranks
-from .._resampling import Cohort, Job, run_job, split_weighted, with_categories
+from .._resampling import (
+    Cohort,
+    Job,
+    group_codes,
+    run_job,
+    split_weighted,
+    with_categories,
+)
 from ..metrics import SIGNS
 
 _FOLDS = 5
@@ -22,7 +29,7 @@ class ScoredRows(NamedTuple):
     score: Floats
     positive: Bools
     weights: Floats | None
-    groups: Ints | None
+    groups: np.ndarray | None
 
     def take(self, rows: Ints | slice) -> "ScoredRows":
         """Select some rows."""
@@ -46,7 +53,8 @@ def _out_of_fold(model: Any, X: Any, fitted: ScoredRows) -> ScoredRows:
     rows, weights, splits = split_weighted(
         _FOLDS, X, fitted.positive, fitted.weights, groups=fitted.groups
     )
-    cohort = Cohort(X, y, fitted.positive, model.pos_label_, fitted.groups)
+    groups = None if fitted.groups is None else group_codes(fitted.groups)
+    cohort = Cohort(X, y, fitted.positive, model.pos_label_, groups)
     if not isinstance(rows, slice):
         cohort, fitted = cohort.take(rows), fitted.take(rows)._replace(weights=weights)
     if weights is not None:

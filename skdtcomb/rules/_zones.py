@@ -11,9 +11,7 @@ from ._inspect import unwrap
 
 def has_two_cutoffs(estimator: Any) -> bool:
     """Say whether a fitted classifier, pipeline or search has two cut-offs."""
-    return (
-        getattr(_steps_and_rule(estimator)[1], "rule_in_threshold_", None) is not None
-    )
+    return getattr(unwrap(estimator)[1], "rule_in_threshold_", None) is not None
 
 
 def predict_zone(estimator: Any, X: Any) -> np.ndarray:
@@ -45,7 +43,7 @@ def predict_zone(estimator: Any, X: Any) -> np.ndarray:
     >>> predict_zone(model, [[1], [3], [6]]).tolist()
     ['negative', 'inconclusive', 'positive']
     """
-    steps, rule = _steps_and_rule(estimator)
+    steps, rule = unwrap(estimator)
     if not isinstance(rule, ScoreRule):
         raise ValueError(
             f"{type(rule).__name__} has no zones. Fit it inside "
@@ -92,9 +90,7 @@ def zone_scores(
     """
     negative, inconclusive, positive = predict_zone(estimator, X) == ZONES[:, None]
     check_aligned(X=X, y=y, sample_weight=sample_weight)
-    labels = check_labels(
-        y, _steps_and_rule(estimator)[1].pos_label_, need_pos_label=True
-    )
+    labels = check_labels(y, unwrap(estimator)[1].pos_label_, need_pos_label=True)
     weights = check_weights(sample_weight, labels)
     weights = np.ones(len(negative)) if weights is None else weights
     return {
@@ -102,11 +98,3 @@ def zone_scores(
         "specificity": float(np.average(~positive, weights=weights * ~labels.positive)),
         "inconclusive": float(np.average(inconclusive, weights=weights)),
     }
-
-
-def _steps_and_rule(estimator: Any) -> tuple[list[Any], Any]:
-    steps, core = unwrap(estimator)
-    if not (getattr(core, "_delegates", False) and hasattr(core, "estimator_")):
-        return steps, core
-    later, core = _steps_and_rule(core.estimator_)
-    return steps + later, core
