@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from .._numerics import Floats, Ints
+from .._numerics import Bools, Floats, Ints
 from .._resampling import Cohort, check_cohort
-from ..rules import ProbabilityRule, ScoreRule, unwrap
+from ..rules import ProbabilityRule, ScoreRule, has_two_cutoffs, unwrap
 from ._scoring import Prediction, predict_rows
 
 COMBINATION = "Combination"
@@ -24,6 +24,9 @@ class ModelOutput(NamedTuple):
     direction: str
     probability: Floats | None
     is_probability: bool  # whether that is the score
+    # Of a rule with two cut-offs, whose `cutoff` and calls rule out.
+    rule_in_cutoff: float | None = None
+    ruled_in: Bools | None = None
 
     @property
     def score_name(self) -> str:
@@ -36,6 +39,7 @@ class ModelOutput(NamedTuple):
             prediction=Prediction._make(part[rows] for part in self.prediction),
             score=self.score[rows],
             probability=None if self.probability is None else self.probability[rows],
+            ruled_in=None if self.ruled_in is None else self.ruled_in[rows],
         )
 
 
@@ -87,7 +91,11 @@ def apply_model(model: Any, cohort: Cohort) -> ModelOutput:
         rule = _own_rule(core, X, probability, cohort.pos_label)
     else:
         rule = _inferred_rule(core, prediction, probability)
-    return ModelOutput(prediction, *rule, probability, rule[0] is probability)
+    output = ModelOutput(prediction, *rule, probability, rule[0] is probability)
+    if not has_two_cutoffs(core):
+        return output
+    ruled_in = core.predict_zone(X) == "positive"
+    return output._replace(rule_in_cutoff=core.rule_in_threshold_, ruled_in=ruled_in)
 
 
 def _own_rule(core: Any, X: Any, probability: Floats | None, pos_label: Any) -> _Rule:

@@ -12,6 +12,7 @@ from ._rule import TheRule
 from ._section import Section
 from ._subgroups import Subgroups
 from ._summary import Summary
+from ._zones import Zones
 
 SECTIONS: list[type[Section]] = [
     Summary,
@@ -20,6 +21,7 @@ SECTIONS: list[type[Section]] = [
     Model,
     Discrimination,
     AddedValue,
+    Zones,
     Accuracy,
     Subgroups,
     RiskCalibration,

@@ -79,6 +79,7 @@ def _pool(
     )
     probability = gather([each.probability for each in outputs])
     pooled = final._replace(prediction=prediction, score=score, probability=probability)
+    pooled = pooled._replace(ruled_in=gather([each.ruled_in for each in outputs]))
     return Scores(rows, cohort.positive[rows], pooled, weights)
 
 

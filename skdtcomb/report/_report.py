@@ -79,6 +79,10 @@ class DiagnosticReport:
         The estimate, low and high of the 18 measures of `metrics.accuracy_table`.
     predictive_values : DataFrame or None
         The same for ppv and npv at `prevalence`.
+    zone_table : DataFrame or None
+        For a rule with two cut-offs, the cases and controls in each of its three zones.
+    zone_accuracy : DataFrame or None
+        The estimate, low and high of its measures, and of the inconclusive share.
     added_value : DataFrame or None
         The estimate, low, high and pvalue of the combination's gain over `reference`
         in auc, sensitivity at its own specificity, brier and net_benefit.

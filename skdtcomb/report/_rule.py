@@ -20,7 +20,7 @@ from .._validation import as_table
 from ..cutoffs import InconclusiveRange
 from ..metrics import SIGNS
 from ..plot import BoundaryDisplay, ScoreDistributionDisplay, TradeOffDisplay
-from ..rules import criterion_text, own_criterion
+from ..rules import ZONES, criterion_text, own_criterion
 from ._section import (
     BLANK,
     Block,
@@ -32,6 +32,7 @@ from ._section import (
     percent,
     stack,
 )
+from ._zones import own_range, zones_text
 
 _AIM = 0.95
 
@@ -69,6 +70,10 @@ class TheRule(Section):
                 "score": output.score,
                 "call": labels.take(output.prediction.called.view(np.int8)),
             }
+            if output.ruled_in is not None:
+                columns["zone"] = ZONES[
+                    output.prediction.called * (1 + output.ruled_in)
+                ]
             parts[(sample,)] = pd.DataFrame(columns, rows)
         return stack(parts, ["sample", "row"])
 
@@ -84,6 +89,8 @@ class TheRule(Section):
         ]
         score = study.output.score_name.lower()
         note = f"The combination's cut-off applies to its {score}."
+        if study.output.rule_in_cutoff is not None:
+            note = f"The combination {zones_text(study)}. The table is of ruling out."
         yield Table("Cut-offs", ["", "Positive if", "Criterion"], rows, note)
 
     def _positive_if(self, name: str, direction: str) -> str:
@@ -128,6 +135,9 @@ class TheRule(Section):
             zone = trade_off(trained, scored.score, *settings, None, _AIM, None)[2]
             source = "the development rows"
         caption = self._zone_caption(zone, sample, source)  # type: ignore[arg-type]
+        if output.rule_in_cutoff is not None:
+            zone = own_range(study.scores[sample])
+            caption = "The inconclusive range is that of the final rule."
         display = TradeOffDisplay(
             table, smooth, zone, output.cutoff, output.score_name, level
         )

@@ -8,6 +8,7 @@ import numpy as np
 from .._evaluation import APPARENT, COMBINATION, HELD_OUT, Performance, known_rows
 from .._resampling import Cohort
 from ._section import Section, in_words, number, paragraphs, percent, pvalue_text
+from ._zones import zones_text
 
 
 class Summary(Section):
@@ -65,7 +66,9 @@ class Summary(Section):
         used = [self.names.marker(study.table.labels[j]) for j in study.used_columns]
         verb = "uses" if study.rule is not None else "is given"
         parts = [f"{verb} {in_words(used)}"] if used else []
-        if study.output.cutoff is not None:
+        if study.output.rule_in_cutoff is not None:
+            parts.append(zones_text(study))
+        elif study.output.cutoff is not None:
             side = "at least" if study.output.direction == "higher" else "at most"
             score = study.output.score_name.lower()
             parts.append(
@@ -86,6 +89,8 @@ class Summary(Section):
             self._figure(rates.estimate[name], rates.loc[name], percent)
             for name in ("sensitivity", "specificity")
         )
+        if study.output.rule_in_cutoff is not None:  # its section gives the rates
+            return f"{where} its AUC is {auc}."
         return (
             f"{where} its AUC is {auc}, its sensitivity {sensitivity} and its "
             f"specificity {specificity}."
