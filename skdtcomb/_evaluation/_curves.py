@@ -70,10 +70,8 @@ def roc_band(
     above = _heights(curve, right + fpr * step / 2)[1] - tpr
     low = tpr - np.hypot(tpr - low, below)
     high = tpr + np.hypot(high - tpr, above)
-    # Every curve ends at (1, 1). The band goes straight there from the last rate that
-    # so many controls can tell from 1.
-    last = min(fpr.searchsorted(left[-1]), _BAND_POINTS - 2)
-    low[last:] = np.minimum(np.linspace(low[last], 1, len(fpr) - last), tpr[last:])
+    # Every curve ends at (1, 1), so the band is no deeper than the way that is left.
+    low = np.maximum(low, tpr - (1 - fpr))
     return pd.DataFrame(
         {
             "fpr": fpr,

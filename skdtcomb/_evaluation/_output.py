@@ -8,7 +8,7 @@ from sklearn.exceptions import NotFittedError
 
 from .._numerics import Bools, Floats, Ints
 from .._resampling import Cohort, check_cohort
-from ..rules import ProbabilityRule, ScoreRule, has_two_cutoffs, unwrap
+from ..rules import ScoreRule, has_two_cutoffs, unwrap
 from ._scoring import Prediction, predict_rows
 
 COMBINATION = "Combination"
@@ -49,7 +49,10 @@ def check_fitted(
     """Check a fitted classifier against labelled rows."""
     if not hasattr(model, "classes_"):
         raise NotFittedError(f"{model!r} is not a fitted classifier. Fit it first.")
-    cohort = check_cohort(X, y, groups, pos_label, [unwrap(model)[1]])
+    # What reads a censored outcome lies outside the classifier that makes the calls.
+    parts = model, *getattr(model, "get_params", dict)().values()
+    readers = [part for part in parts if hasattr(part, "label_outcome")]
+    cohort = check_cohort(X, y, groups, pos_label, readers[:1] or [unwrap(model)[1]])
     known = np.asarray(model.classes_).tolist()
     if set(known) != set(class_labels(cohort)):
         raise ValueError(
@@ -101,10 +104,7 @@ def apply_model(model: Any, cohort: Cohort) -> ModelOutput:
 def _own_rule(core: Any, X: Any, probability: Floats | None, pos_label: Any) -> _Rule:
     # A rule fitted without pos_label may be stated for the healthy class.
     cutoff, agrees = core.threshold_, core.pos_label_ == pos_label
-    method = getattr(core, "response_method_", None)
-    if probability is not None and (
-        isinstance(core, ProbabilityRule) or method == "predict_proba"
-    ):
+    if probability is not None and core._is_probability:
         return probability, cutoff if agrees else 1 - cutoff, "higher"
     direction = "higher" if (core.direction_ == "higher") == agrees else "lower"
     return core.combination_score(X), cutoff, direction

@@ -24,8 +24,8 @@ class Axis(NamedTuple):
     def of(cls, values: Floats, cutoff: float | None = None) -> "Axis":
         """Take logarithms if they unfold values that a linear axis would crowd.
 
-        That is when the middle half fills under a sixth of the linear axis, and at
-        least twice as much of the logarithmic one.
+        That is when the middle half fills under a fifth of the linear axis, and half
+        as much again of the logarithmic one.
         """
         linear = cls(*_style.visible_range(values, cutoff))
         least = min(values.min(), np.inf if cutoff is None else cutoff)
@@ -40,7 +40,7 @@ class Axis(NamedTuple):
         log = log._replace(low=low, high=high)
         quartiles = np.quantile(values, [0.25, 0.75])
         crowded, unfolded = (np.ptp(axis.share(quartiles)) for axis in (linear, log))
-        return log if crowded < 1 / 6 and unfolded > 2 * crowded else linear
+        return log if crowded < 1 / 5 and unfolded > 1.5 * crowded else linear
 
     def place(self, values: Any) -> Floats:
         """Put values on the scale on which the axis is even."""

@@ -16,7 +16,7 @@ from .._evaluation import (
 from .._numerics import Floats
 from .._public import public
 from .._resampling import Cohort
-from .._validation import Column
+from .._validation import Column, as_pandas
 from ..metrics import SIGNS
 from . import _style
 from ._axis import Axis
@@ -102,8 +102,9 @@ class BoundaryDisplay(_style.Display):
         levels = [kind.levels for kind in kinds]
         grid = np.array([axis.grid(_GRID) for axis in map(_axis, markers.T, levels)])
         points: Any = np.column_stack([axis.ravel() for axis in np.meshgrid(*grid)])
-        if hasattr(cohort.X, "columns") or any(levels):
-            points = pd.DataFrame(points, columns=getattr(cohort.X, "columns", None))
+        header = getattr(as_pandas(cohort.X), "columns", None)
+        if header is not None or any(levels):
+            points = pd.DataFrame(points, columns=header)
             for j, kind in enumerate(kinds):
                 if kind.levels:
                     codes, ordered = points.iloc[:, j].round(), kind.kind == "ordered"

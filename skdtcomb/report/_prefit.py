@@ -34,9 +34,13 @@ def evaluate(
     training: Cohort | None,
     settings: Settings,
     names: Names,
+    given: Any,
 ) -> Study:
-    """Apply a fitted model to a test set, and to any training rows."""
-    output, seen = apply_model(model, cohort), _was_fitted_to(model, cohort)
+    """Apply a fitted model to a test set, and to any training rows.
+
+    `given` is the test set's X as the caller wrote it, which is what a fit digests.
+    """
+    output, seen = apply_model(model, cohort), _was_fitted_to(model, given, cohort.y)
     if seen and training is not None:
         raise ValueError(
             "The test rows are the table that the model was fitted to, so they are "
@@ -62,14 +66,14 @@ def evaluate(
     return study
 
 
-def _was_fitted_to(model: Any, cohort: Cohort) -> bool:
+def _was_fitted_to(model: Any, X: Any, y: Any) -> bool:
     """Compare each digest that a step keeps with that of what would reach it."""
 
     def knows(part: Any, X: Any) -> bool:
         digest = getattr(part, "training_digest_", None)
-        return digest is not None and digest == table_digest(X, cohort.y)
+        return digest is not None and digest == table_digest(X, y)
 
-    (steps, core), X = unwrap(model), cohort.X
+    steps, core = unwrap(model)
     if knows(model, X):
         return True
     for step in steps:

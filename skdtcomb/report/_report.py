@@ -335,7 +335,7 @@ def diagnostic_report(
 
     if is_fitted:
         training = _check_training(estimator, train, cohort)
-        study = evaluate(deepcopy(estimator), cohort, training, settings, names)
+        study = evaluate(deepcopy(estimator), cohort, training, settings, names, X)
     else:
         seed = draw_seed(random_state)
         # In a small study, one split's luck is as large as that of the sample.

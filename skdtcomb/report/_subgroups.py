@@ -79,7 +79,11 @@ class Subgroups(Section):
             right = np.average(called[tests] == case, weights=weights)
             if folds.weights is not None:
                 size = kish_size(folds.weights[rows])
-            size = max(size / effect, 1)
+            own = effect
+            if self.study.cohort.groups is None:
+                # What the folds' cut-offs add to the variance is the same at any size.
+                own = 1 + (effect - 1) * sizes[-1] / np.sum(folds.positive == case)
+            size = max(size / own, 1)
             figures.append(exact.proportion(right * size, (1 - right) * size))
         figures.append(np.full(3, np.nan))
         with contextlib.suppress(ValueError):  # one class alone has no AUC
