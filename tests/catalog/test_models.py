@@ -103,6 +103,13 @@ def test_a_method_with_a_formula_is_a_rule_and_bears_awkward_markers(name):
     assert roc_auc_score(Y, model.decision_function(awkward)) > 0.6
 
 
+@pytest.mark.filterwarnings("ignore::skdtcomb.exceptions.OneClassWarning")
+def test_bagging_bears_a_class_of_three():
+    y = X[:60, 0] >= np.sort(X[:60, 0])[-3]
+    model = make_combiner("bagEarthGCV", cv=2).fit(X[:60], y)
+    assert roc_auc_score(y, model.decision_function(X[:60])) > 0.95
+
+
 def test_component_methods_are_discriminant_analyses_of_their_components():
     z = scale(X)
     principal = PCA().fit(z)

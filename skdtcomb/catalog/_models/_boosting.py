@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 from scipy.interpolate import BSpline
 from scipy.linalg import eigh
 from scipy.optimize import brentq
@@ -50,15 +51,18 @@ class ComponentwiseBoosting(ProbabilityRule, Model):
         if not (self.smooth and terms):
             mean = weighted_mean(markers.T, data.weights)
             lines = np.vstack([np.ones(len(data.weights)), markers - mean[:, None]])
-            coef = self._boost(lines[:, :, None], start, data).ravel()
+            grams = (lines**2 @ data.weights)[:, None, None]
+            coef = self._boost(lines, grams, 1 / grams, start, data).ravel()
             return Sum.of(terms, coef[1:], start + coef[0] - mean @ coef[1:])
         steps = np.arange(-_DEGREE, _KNOTS + _DEGREE + 2) / (_KNOTS + 1)
         knots = [x.min() + np.ptp(x) * steps for x in markers]
         bases = [
-            BSpline.design_matrix(x, t, _DEGREE, extrapolate=True).toarray()
+            BSpline.design_matrix(x, t, _DEGREE, extrapolate=True).T
             for x, t in zip(markers, knots, strict=True)
         ]
-        coefs = self._boost(np.array(bases), start, data)
+        grams = np.array([(b.multiply(data.weights) @ b.T).toarray() for b in bases])
+        inverses = np.linalg.inv([_penalized(gram) for gram in grams])
+        coefs = self._boost(sparse.vstack(bases, "csr"), grams, inverses, start, data)
         curves = [
             Curve(term, *to_curve(t, coef, _DEGREE, linear_ends=True))
             for term, t, coef in zip(terms, knots, coefs, strict=True)
@@ -66,20 +70,28 @@ class ComponentwiseBoosting(ProbabilityRule, Model):
         ]
         return Sum.of(curves, [1.0] * len(curves), start)
 
-    def _boost(self, bases: Floats, start: float, data: TrainingData) -> Floats:
-        """Return the coefficients of bases of the shape (terms, rows, columns)."""
-        grams = (bases.transpose(0, 2, 1) * data.weights) @ bases
-        penalized = [_penalized(gram) for gram in grams] if len(grams[0]) > 1 else grams
-        inverses = np.linalg.inv(penalized)
+    def _boost(
+        self,
+        bases: Any,
+        grams: Floats,
+        inverses: Floats,
+        start: float,
+        data: TrainingData,
+    ) -> Floats:
+        """Return each term's coefficients. `bases` has a row for each coefficient."""
+        size = grams.shape[1]
+        blocks = [bases[k : k + size].T for k in range(0, bases.shape[0], size)]
         coefs, score = np.zeros(grams.shape[:2]), np.full(len(data.weights), start)
         for _ in range(self.n_steps):
-            pulls = (data.weights * (data.positive - expit(score))) @ bases
+            pulls = (bases @ (data.weights * (data.positive - expit(score)))).reshape(
+                -1, size
+            )
             fits = np.einsum("tij,tj->ti", inverses, pulls)
             gains = fits * (2 * pulls - np.einsum("tij,tj->ti", grams, fits))
             best = gains.sum(axis=1).argmax()
             step = _LOGIT_STEP * self.learning_rate * fits[best]
             coefs[best] += step
-            score += bases[best] @ step
+            score += blocks[best] @ step
         return coefs
 
 

@@ -1,7 +1,7 @@
 """Multivariate adaptive regression splines."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -23,8 +23,9 @@ _RISK = 0.05  # that a run of noise attracts a knot
 class AdaptiveSplines(ProbabilityRule, Model):
     """Products of up to `degree` hinges, grown by least squares and pruned by GCV.
 
-    At most `max_terms` stay, counting the intercept. Logistic regression or flexible
-    discriminant analysis then turns them into a probability.
+    Up to `n_pairs` mirrored pairs are grown, and at most `max_terms` stay, counting the
+    intercept. Logistic regression or flexible discriminant analysis then turns them
+    into a probability.
 
     References
     ----------
@@ -36,15 +37,25 @@ class AdaptiveSplines(ProbabilityRule, Model):
     degree: int = 1
     max_terms: int | None = None
     link: str = "logistic"
+    n_pairs: int = 10
     _checks: ClassVar = {
         "degree": number(1, integer=True),
+        "n_pairs": number(1, integer=True),
         "max_terms": optional(number(2, integer=True)),
         "link": one_of("logistic", "discriminant"),
     }
 
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
+        """Fit the rows of a bag, or all rows if the bag has missed a rare class."""
+        if sample_weight is not None and len(set(np.compress(sample_weight, y))) < 2:
+            sample_weight = None
+        return super().fit(X, y, sample_weight, groups)
+
     def _fit_score(self, data: TrainingData) -> Expression:
         counts, label = counts_of(data), data.positive.astype(float)
-        terms, columns = _grow(data.markers, label, counts, self.degree)
+        terms, columns = _grow(data.markers, label, counts, self.degree, self.n_pairs)
         if not terms:
             return Sum((), (), discriminant_line(0 * label, data)[1])
         mean = weighted_mean(columns, counts)
@@ -83,7 +94,7 @@ class AdaptiveSplines(ProbabilityRule, Model):
 
 
 def _grow(
-    X: Floats, label: Floats, counts: Floats, degree: int
+    X: Floats, label: Floats, counts: Floats, degree: int, n_pairs: int
 ) -> tuple[list[Term], Floats]:
     """Add the best mirrored pair of hinges in turn. Return terms and their columns."""
     root, orders = np.sqrt(counts), np.argsort(-X, axis=0)
@@ -91,7 +102,7 @@ def _grow(
     columns, basis = [np.ones(len(X))], root[:, None] / np.linalg.norm(root)
     residual = _outside(basis, label * root)
     least = _LEAST_GAIN * residual @ residual
-    for _ in range(min(100, max(10, X.shape[1]))):
+    for _ in range(n_pairs):
         known = np.column_stack([basis, residual])
         (gain, knot), parent, j = max(
             (_best_knot(X, j, orders[:, j], columns[parent], root, known), parent, j)
