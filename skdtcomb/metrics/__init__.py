@@ -37,6 +37,7 @@ from ._sample import Sample as Sample
 from ._sample import check_sample as check_sample
 from ._sample import each_direction as each_direction
 from ._sample import kish_size as kish_size
+from ._sample import label_column as label_column
 from ._sample import missing_rows as missing_rows
 from ._sample import warn_caller as warn_caller
 from ._sample import warn_of_reversed_risks as warn_of_reversed_risks

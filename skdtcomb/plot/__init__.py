@@ -12,6 +12,7 @@ from ._roc import ROCDisplay
 from ._style import Display as Display
 from ._style import require as require
 from ._subgroups import SubgroupDisplay
+from ._survival import HorizonCurveDisplay, KaplanMeierDisplay
 from ._tradeoff import TradeOffDisplay
 from ._visits import VisitCurveDisplay
 
@@ -21,6 +22,8 @@ __all__ = [
     "CalibrationCurveDisplay",
     "ComparisonDisplay",
     "DecisionCurveDisplay",
+    "HorizonCurveDisplay",
+    "KaplanMeierDisplay",
     "PanelCurveDisplay",
     "ProfileDisplay",
     "ROCDisplay",

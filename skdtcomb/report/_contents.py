@@ -12,6 +12,7 @@ from ._rule import TheRule
 from ._section import Section
 from ._subgroups import Subgroups
 from ._summary import Summary
+from ._survival import OverTime
 from ._zones import Zones
 
 SECTIONS: list[type[Section]] = [
@@ -23,6 +24,7 @@ SECTIONS: list[type[Section]] = [
     AddedValue,
     Zones,
     Accuracy,
+    OverTime,
     Subgroups,
     RiskCalibration,
     Benefit,

@@ -90,6 +90,10 @@ class DiagnosticReport:
         Those four figures of the combination and of the reference.
     subgroups : DataFrame or None
         The size, sensitivity, specificity and auc of each subgroup, with limits.
+    risk_by_call : DataFrame or None
+        With follow-up: n, n_events and the risk by the horizon, for each call.
+    auc_by_horizon : DataFrame or None
+        With follow-up: the auc of the same scores at other horizons, with limits.
     calibration_statistics : DataFrame or None
         The table of `metrics.calibration_statistics`, for each sample.
     calibration : DataFrame or None
@@ -150,6 +154,7 @@ class DiagnosticReport:
         figure : str, default="roc"
             "roc", "distribution", "trade_off", "boundary" (for two markers),
             "calibration" (for probabilities), "decision_curve" or "subgroups".
+            With follow-up, also "kaplan_meier" and "horizons".
         sample : {"held_out", "apparent"}, default=None
             None means held out, where there are such figures. With `train`, they are
             also called "validation" and "development".

@@ -24,7 +24,7 @@ from .._resampling import (
 )
 from .._validation import check_aligned, declare_categories
 from ._follow_up import FollowUp, check_follow_up
-from ._outcome import check_outcome
+from ._outcome import check_outcome, with_rows
 
 # What only some estimators have, and is passed on as it is.
 _PASSED_ON = {
@@ -123,7 +123,7 @@ class HorizonClassifier(MetaEstimatorMixin, BaseEstimator):
                     "class 1. Leave it out; cause= chooses among several events."
                 )
         records, positive, weights = self.label_outcome(y)
-        check_aligned(X=X, y=records if isinstance(y, dict) else y, groups=groups)
+        check_aligned(X=X, y=with_rows(y), groups=groups)
         params = {}
         if not np.isin(weights, [0, 1]).all():
             params = dict.fromkeys(fit_keywords(model, "sample_weight"), weights)

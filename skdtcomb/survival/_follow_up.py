@@ -14,11 +14,11 @@ from .._validation import (
     check_vector,
 )
 from ..metrics import Sample, missing_rows, warn_caller
-from ._outcome import Outcome, check_outcome
+from ._outcome import Outcome, check_outcome, with_rows
 
 CONTROLS = ["event_free_or_competing", "event_free"]
 # With fewer patients still followed, the controls' side of every measure is a guess.
-_FEW = 10
+FEW_PATIENTS = 10
 
 
 class Status(NamedTuple):
@@ -81,7 +81,7 @@ class FollowUp:
                 f"{self.times[-1]:g}, so nobody is known to be free of the event. "
                 "Choose an earlier one, in the unit of the times."
             )
-        if flag and (remaining := self.at_risk[n_times]) < _FEW:
+        if flag and (remaining := self.at_risk[n_times]) < FEW_PATIENTS:
             warn_caller(
                 f"Only {remaining} of {len(past)} patients are followed past the "
                 f"horizon {horizon:g}. They stand for all who are free of the event "
@@ -112,7 +112,9 @@ class FollowUp:
         squares of the result add up to the variance (Blanche and others 2013).
         """
         k, places = status.n_times, np.minimum(self.places, status.n_times)
-        later = np.bincount(places, terms)[:0:-1].cumsum()[::-1] / self.at_risk[:k]
+        later = (
+            np.bincount(places, terms, k + 1)[:0:-1].cumsum()[::-1] / self.at_risk[:k]
+        )
         expected = (later * self.censored[:k] / self.at_risk[:k]).cumsum()
         own = np.append(later, 0)[places] * ~self.outcome.ended
         influence = terms + own - np.append(expected, expected[-1])[places]
@@ -125,9 +127,7 @@ def check_follow_up(
     """Check an outcome beside named scores."""
     checked = check_outcome(outcome, cause)
     values = {n: check_vector(n, s, allow_nan=True) for n, s in scores.items()}
-    check_aligned(
-        outcome=checked.time if isinstance(outcome, dict) else outcome, **scores
-    )
+    check_aligned(outcome=with_rows(outcome), **scores)
     if values and (missing := missing_rows(values, nan_policy)).any():
         checked = check_outcome(checked.records()[~missing], cause)
         values = {name: column[~missing] for name, column in values.items()}

@@ -25,6 +25,10 @@ class Outcome(NamedTuple):
     ended: Bools
     of_interest: Bools
 
+    def take(self, rows: np.ndarray) -> "Outcome":
+        """Return the outcome of some patients."""
+        return self._make(part[rows] for part in self)
+
     def records(self) -> np.ndarray:
         """Return the outcome as one array, whose rows can be taken like labels."""
         fields = [("time", float), ("event", self.event.dtype)]
@@ -33,9 +37,14 @@ class Outcome(NamedTuple):
         return records
 
 
+def with_rows(outcome: Any) -> Any:
+    """Return a dict of columns as a table, and any other outcome as it is."""
+    return pd.DataFrame(outcome) if isinstance(outcome, dict) else as_pandas(outcome)
+
+
 def check_outcome(outcome: Any, cause: Any = None) -> Outcome:
     """Read a table or a structured array of times and events."""
-    time, event = _columns(as_pandas(outcome))
+    time, event = _columns(with_rows(outcome))
     time = _durations(time)
     codes, found = pd.factorize(event)
     if (codes < 0).any():
@@ -53,12 +62,11 @@ def check_outcome(outcome: Any, cause: Any = None) -> Outcome:
 
 
 def _columns(outcome: Any) -> tuple[Any, Any]:
-    is_table = isinstance(outcome, pd.DataFrame | dict)
+    is_table = isinstance(outcome, pd.DataFrame)
     dtype = getattr(outcome, "dtype", None)
     names = list(outcome) if is_table else list(getattr(dtype, "names", None) or [])
     if "time" in names and "event" in names:
-        table = pd.DataFrame(outcome) if isinstance(outcome, dict) else outcome
-        return table["time"], table["event"]
+        return outcome["time"], outcome["event"]
     if not is_table and len(names) == 2 and outcome[names[0]].dtype == bool:
         return outcome[names[1]], outcome[names[0]]  # scikit-survival's order
     if names:

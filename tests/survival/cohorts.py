@@ -21,3 +21,10 @@ def cohort(n, seed=0, *, censoring=1.0, effect=1.0, decimals=None, competing=0.0
     if decimals is not None:
         score, time = score.round(decimals), time.round(decimals)
     return score, pd.DataFrame({"time": time, "event": event}), times[1]
+
+
+def study(n=300, seed=0, **settings):
+    """Return the same as a table, beside a column of noise."""
+    score, outcome, time = cohort(n, seed, **settings)
+    noise = np.random.default_rng(seed + 1000).normal(size=n)
+    return pd.DataFrame({"marker": score, "noise": noise}), outcome, time

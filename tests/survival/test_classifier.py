@@ -1,7 +1,6 @@
 import pickle
 
 import numpy as np
-import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_allclose
@@ -27,14 +26,7 @@ from skdtcomb.survival import (
     time_dependent_auc,
     time_dependent_auc_scorer,
 )
-from tests.survival.cohorts import cohort
-
-
-def study(n=300, seed=0, **settings):
-    score, outcome, time = cohort(n, seed, **settings)
-    noise = np.random.default_rng(seed + 1000).normal(size=n)
-    return pd.DataFrame({"marker": score, "noise": noise}), outcome, time
-
+from tests.survival.cohorts import study
 
 X, OUTCOME, _ = study()
 MODEL = HorizonClassifier(LogisticCombiner(), 0.8)
