@@ -190,9 +190,8 @@ class Performance:
             sums = folds.by_patient(rows, share * (called - rate))
             effect = sums @ sums / (rate * (1 - rate) / size)
             if degrees + 1 < size:  # a variance from few groups is itself uncertain
-                effect *= (1 + 1 / degrees) * (
-                    stdtrit(degrees, tail) / ndtri(tail)
-                ) ** 2
+                student = stdtrit(degrees, tail) / ndtri(tail)
+                effect *= (1 + 1 / degrees) * student**2
         # The rule that is published has its own cut-off, which no fold has tested.
         members = folds.seen & (folds.positive == case)
         counts = [
@@ -200,7 +199,10 @@ class Performance:
         ]
         drift = (np.mean(counts[1:]) - counts[0]) / np.count_nonzero(members)
         smoothed = (rate * size + 1) / (size + 2)
-        return float(max(effect, 1) + drift**2 * size / (smoothed * (1 - smoothed)))
+        drift = abs(drift) / math.sqrt(smoothed * (1 - smoothed) / size)
+        # It adds variance, but no more than widens the interval by the drift itself.
+        spread = math.sqrt(max(effect, 1))
+        return float(min(math.hypot(spread, drift), spread - drift / ndtri(tail)) ** 2)
 
     @property
     def curve_effect(self) -> float:

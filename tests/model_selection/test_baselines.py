@@ -12,7 +12,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 from skdtcomb import LogisticCombiner, compare_combiners, diagnostic_report
-from skdtcomb._evaluation import Baselines, Folds
+from skdtcomb._evaluation import Baselines, Folds, Performance, Prediction
 from skdtcomb._resampling import check_cohort
 from skdtcomb.metrics import delong_auc
 from skdtcomb.model_selection import PatientKFold
@@ -178,6 +178,16 @@ def test_a_markers_floor_counts_patients_not_rows():
         for data in [(X, y, None), (X[rows], y[rows], rows)]
     )
     assert repeated == pytest.approx(once)
+
+
+def test_a_final_cutoff_far_from_the_folds_widens_the_interval_by_that_distance():
+    X, y = simulate(2000, [0])
+    cohort, score = check_cohort(X, y, None, None, []), X[:, 0]
+    folds = Folds.of(cohort, list(PatientKFold().split(X, y)))
+    fits, final = [Prediction(score, score > 0)] * 5, Prediction(score, score > 0.5244)
+    effect = Performance(folds, fits, final).rate_effect(0.95)
+    binomial = 1.96 * np.sqrt(0.25 / 1000)
+    assert binomial * np.sqrt(effect) == pytest.approx(binomial + 0.2, abs=0.02)
 
 
 def test_a_name_without_counterpart_gets_the_catalogues_reason():
