@@ -94,8 +94,9 @@ COMBINERS = {
         "Elastic-net polynomials", PolynomialCombiner, l1_ratio=0.5
     ),
     "quadratic": _nonlinear(
-        "Ridge regression on markers, squares and products",
+        "Ridge regression on normal scores, their squares and products",
         PolynomialCombiner,
+        normal_scores=True,
         degree=2,
         interaction=True,
         l1_ratio=0.0,

@@ -94,7 +94,11 @@ class AdditiveCombiner(ProbabilityRule, BaseCombiner):
             if curve[-1].any():
                 effects[:, j] = evaluate(curve, sample[:, j])
                 if is_flat and curve[-1][2:].any():  # a straight line cannot turn
-                    curve = held_flat(curve, low[j], high[j])
+                    ends = evaluate(curve, np.array([low[j], high[j]]))
+                    levels = _outer_levels(
+                        sample[:, j], effects[:, j], data.weights[rows], ends
+                    )
+                    curve = held_flat(curve, low[j], high[j], levels)
                 parts.append(Curve(data.terms[j], *curve))
         weights, variances = (
             [1.0] * len(parts),
@@ -111,6 +115,18 @@ class AdditiveCombiner(ProbabilityRule, BaseCombiner):
             np.add.at(variances, np.array(pairs), shared[:, None] ** 2 / 2)
         self.feature_importances_ = np.sqrt(variances) / (np.sqrt(variances).sum() or 1)
         return Sum.of(parts, weights, constant)
+
+
+def _outer_levels(x: Floats, heights: Floats, weights: Floats, ends: Floats) -> Floats:
+    """Return a curve's value far below and far above the rows.
+
+    That is its value at the end, unless the last few rows have turned it back from
+    where the outer tenth of the rows lie.
+    """
+    low, high = weighted_quantiles(x, weights, np.array([0.1, 0.9]))
+    shares = np.array([x <= low, x >= high, np.ones(len(x))]) * weights
+    *outer, overall = shares @ heights / shares.sum(axis=1)
+    return np.where((ends - outer) * np.subtract(outer, overall) < 0, outer, ends)
 
 
 def central_values(markers: Floats, weights: Floats) -> Floats:

@@ -31,9 +31,9 @@ _WIDE_RANGE = 1e12
 class OperatorCombiner(BaseCombiner):
     """A sum, product, ratio or power of the markers, or their distance to the origin.
 
-    Markers are standardised, then transformed, then combined. Whether the score rises
-    or falls with disease is learnt from the training AUC. Scores beyond 1e300, or
-    nearer to 0 than 1e-300, continue on a logarithmic scale, so they still rank.
+    Markers are standardised, then transformed, then combined. Scores that tie on paper
+    tie. Those beyond 1e300, or nearer to 0 than 1e-300, continue on a logarithmic
+    scale, so they still rank.
 
     Parameters
     ----------
@@ -47,6 +47,8 @@ class OperatorCombiner(BaseCombiner):
     power : float, default=None
         The power k of "add" and "subtract". None takes the best training AUC over
         -3, -2.9, ..., 3, among the powers that are defined for all training rows.
+    direction : {"auto", "higher", "lower"}, default="auto"
+        The side of the cut-off that is positive. "auto" takes the better training AUC.
     standardize : str, default=None
         A `MarkerScaler` method, learnt on the training rows.
     cutoff : str, callable or float, default="youden"
@@ -85,6 +87,7 @@ class OperatorCombiner(BaseCombiner):
         "operator": one_of(*OPERATORS),
         "marker_transform": optional(one_of("none", "log", "exp", "sin", "cos")),
         "power": optional(number()),
+        "direction": one_of("auto", "higher", "lower"),
     }
 
     def __init__(
@@ -93,6 +96,7 @@ class OperatorCombiner(BaseCombiner):
         marker_transform: str | None = None,
         power: float | None = None,
         *,
+        direction: str = "auto",
         standardize: str | None = None,
         cutoff: Any = "youden",
         cutoff_params: dict[str, Any] | None = None,
@@ -101,6 +105,7 @@ class OperatorCombiner(BaseCombiner):
         self.operator = operator
         self.marker_transform = marker_transform
         self.power = power
+        self.direction = direction
         super().__init__(
             standardize=standardize,
             cutoff=cutoff,
@@ -119,19 +124,26 @@ class OperatorCombiner(BaseCombiner):
             )
         unequal, values = unless_equal(data.weights), Values.of_matrix(markers)
         columns = list(map(Marker, range(markers.shape[1])))
-        self.objective_, self.optimality_gap_ = 0.0, np.nan
+        self.objective_, self.optimality_gap_ = -1.0, np.nan
         for power in self._powers(markers):
             candidate = operator_score(self._operator, columns, self._transform, power)
             score = values.evaluate(candidate)
             auc = count_table(score, data.positive, unequal).auc()
-            if max(auc, 1 - auc) > self.objective_ + 1e-12:
-                self.power_, self.objective_, best = power, max(auc, 1 - auc), score
-                self.direction_ = "higher" if auc >= 0.5 else "lower"
+            for side, value in ("higher", auc), ("lower", 1 - auc):
+                if (
+                    params.direction in ("auto", side)
+                    and value > self.objective_ + 1e-12
+                ):
+                    self.power_, self.objective_, self.direction_ = power, value, side
+                    best = score
         sizes = np.abs(best[best != 0])
         self.log_distance_ = bool(
             sizes.size and sizes.max() / _WIDE_RANGE > sizes.min()
         )
         return operator_score(self._operator, data.terms, self._transform, self.power_)
+
+    def _needs_pos_label(self) -> bool:
+        return super()._needs_pos_label() or check_params(self).direction != "auto"
 
     def _powers(self, markers: Floats) -> list[float]:
         """Return the powers to try, once the markers are known to suit them."""

@@ -1,16 +1,18 @@
 """Logistic regression on powers of the markers."""
 
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Any, ClassVar
 
 import numpy as np
 
-from .._numerics import Floats
+from .._numerics import Floats, one_observation
+from .._numerics.ensemble.scores import Ranks
 from .._numerics.glm import fit_logistic
 from .._numerics.splines import polynomial
 from .._public import public
-from .._validation import number, optional
-from ..rules import Expression, name_text
+from .._validation import check_flag, number, optional
+from ..rules import Curve, Expression, name_text, substitute
 from ._additive import MAX_TERMS, AdditiveCombiner, central_values
 from ._data import TrainingData
 from ._options import per_marker
@@ -47,9 +49,12 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
         The folds that choose the penalty.
     random_state : int, RandomState or None, default=0
         Shuffles the folds.
+    normal_scores : bool, default=False
+        Take powers of each marker's normal score, a broken line through its quantiles.
+        On a skewed marker itself, a parabola turns round among the largest values.
     beyond : {"flat", "continue"}, default="flat"
-        Beyond the training range, a curve or a product keeps its value at the end of
-        it. With "continue" it runs on as in R, and may turn round.
+        Beyond the training range, curves and products level off. With "continue" they
+        run on as in R, and may turn round.
     standardize : str, default=None
         A `MarkerScaler` method, learnt on the training rows.
     cutoff : str, callable or float, default="youden"
@@ -81,7 +86,10 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
     ['x0', 'x0**2', 'x1', 'x0 * x1']
     """
 
-    _checks: ClassVar = {"l1_ratio": optional(number(0, 1))}
+    _checks: ClassVar = {
+        "l1_ratio": optional(number(0, 1)),
+        "normal_scores": check_flag,
+    }
 
     def __init__(
         self,
@@ -93,6 +101,7 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
         alpha_rule: str = "min",
         cv: Any = 10,
         random_state: Any = 0,
+        normal_scores: bool = False,
         beyond: str = "flat",
         standardize: str | None = None,
         cutoff: Any = "youden",
@@ -107,6 +116,7 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
         )
         self.degree = degree
         self.interaction = interaction
+        self.normal_scores = normal_scores
         self.beyond = beyond
         self.l1_ratio = l1_ratio
         self.alpha = alpha
@@ -115,6 +125,21 @@ class PolynomialCombiner(TunedPenaltyCombiner, AdditiveCombiner):
         self.random_state = random_state
 
     def _fit_score(self, data: TrainingData) -> Expression:
+        if not self.normal_scores:
+            return self._fit_powers(data)
+        copies = data.weights / one_observation(data.weights)
+        lines = [Ranks(x, copies).normal_line() for x in data.markers.T]
+        scores = np.transpose(
+            [line(x) for line, x in zip(lines, data.markers.T, strict=True)]
+        )
+        logit = self._fit_powers(replace(data, markers=scores, scaler=None, levels={}))
+        terms = [
+            Curve.through(t, line.knots, line.heights)
+            for t, line in zip(data.terms, lines, strict=True)
+        ]
+        return substitute(logit, terms, self)
+
+    def _fit_powers(self, data: TrainingData) -> Expression:
         markers, positive, weights = data.markers, data.positive, data.weights
         degrees = per_marker("degree", self.degree, markers.shape[1], 1, _MAX_DEGREE)
         if self.l1_ratio is None and self.alpha is not None:

@@ -37,8 +37,8 @@ class SplineCombiner(AdditiveCombiner):
     interaction : bool, default=False
         Add the product of every pair of markers.
     beyond : {"flat", "continue"}, default="flat"
-        Beyond the training range, a curve or a product keeps its value at the end of
-        it. With "continue" it runs on as in R, and may turn round.
+        Beyond the training range, curves and products level off. With "continue" they
+        run on as in R, and may turn round.
     standardize : str, default=None
         A `MarkerScaler` method, learnt on the training rows.
     cutoff : str, callable or float, default="youden"

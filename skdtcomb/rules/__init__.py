@@ -31,6 +31,7 @@ from ._operators import summary_score as summary_score
 from ._operators import summary_weights as summary_weights
 from ._rule import FormulaMixin as FormulaMixin
 from ._rule import Rule
+from ._steps import substitute as substitute
 from ._undefined import finite_score as finite_score
 from ._zones import has_two_cutoffs as has_two_cutoffs
 from ._zones import predict_zone, zone_scores

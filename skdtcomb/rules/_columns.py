@@ -68,6 +68,10 @@ class ColumnWriter:
         """Write the test for a blank."""
         raise NotImplementedError
 
+    def filled(self, text: str, value: float) -> str:
+        """Write what is `value` where `text` is undefined."""
+        raise NotImplementedError
+
     def column(self, text: str) -> str:
         """Compute a text once, in a column, and return the column's name."""
         if text not in self.columns:
@@ -157,10 +161,18 @@ class ColumnWriter:
                     map(self._polynomial, [x] * len(origins), origins, coefs.T)
                 )
                 return self.pieces(x, joints.tolist(), texts)
+            case Choice(Fill(of, value, code), limit, below, above) if math.isnan(code):
+                # A node of a tree. Its smaller side goes first, which nests less.
+                x, sides = self.filled(named(of), value), (write(below), write(above))
+                if len(sides[0]) <= len(sides[1]):
+                    return self.either(f"{x} < {number(limit)}", *sides)
+                return self.either(f"{x} >= {number(limit)}", *sides[::-1])
             case Choice(of, limit, below, above):
                 return self.pieces(named(of), [limit], [write(below), write(above)])
             case Ranked(terms, weights):
                 return self._ranked(list(map(named, terms)), weights)
+            case Fill(of, value, code) if math.isnan(code):
+                return self.filled(write(of), value)
             case Fill(of, value, code):
                 x = named(of)
                 return self.either(self._is_blank(x, code), number(value), x)
@@ -180,9 +192,11 @@ class ColumnWriter:
             halves = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
             left, right = (self.short(self._sum(*zip(*h, strict=True))) for h in halves)
             return f"({left} + {right})"
-        # A minus binds tighter than a power in Excel, so powers are always POWER().
         written = [
-            (f"{w:g}" if abs(w) == 1 and text else self.number(w), text)
+            (
+                f"{w:g}" if abs(w) == 1 and text else self.number(w),
+                f"({text})" if text.startswith("-") else text,
+            )
             for w, text in pairs
         ]
         text = sum_text(written) if pairs else self.number(0)

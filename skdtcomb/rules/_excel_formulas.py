@@ -95,6 +95,10 @@ class ExcelWriter(ColumnWriter):
         """Write the test for a blank."""
         return f"ISNA({x})"
 
+    def filled(self, text: str, value: float) -> str:
+        """Write what is `value` where `text` is #N/A."""
+        return f"_xlfn.IFNA({text},{self.number(value)})"
+
     def read(self, part: Input) -> str:
         """Write the number that a typed cell stands for."""
         # A plain reference would follow the cell when staff cut and paste it.

@@ -16,7 +16,6 @@ from sklearn.utils.validation import check_is_fitted
 from .._validation import marker_names
 from ._arithmetic import Sum
 from ._classifier import EVEN_ODDS, ScoreRule
-from ._cuts import make_cut
 from ._definition import Cut, Definition, MarkerColumn
 from ._expression import Expression, map_inputs, used_columns
 from ._inputs import Marker
@@ -52,25 +51,33 @@ def with_range(marker: MarkerColumn, low: float, high: float) -> MarkerColumn:
     return MarkerColumn(marker.name, marker.position, *(ends if known else ()))
 
 
-def _follow(model: Any) -> Definition:
+def _follow(model: Any, method: str = "predict") -> Definition:
+    """Follow one method of a classifier, which a wrapper may hand straight on."""
     if isinstance(definition := getattr(model, "definition", None), Definition):
         return definition
     if isinstance(model, FrozenEstimator):
-        return _follow(model.estimator)
+        return _follow(model.estimator, method)
     if hasattr(model, "best_estimator_"):
-        return _follow(model.best_estimator_)
+        return _follow(model.best_estimator_, method)
     if hasattr(model, "steps"):
-        return _pipeline([step for _, step in model.steps])
+        *steps, last = (step for _, step in model.steps)
+        return _behind(steps, _follow(last, method), last)
     if hasattr(model, "expression_"):
         return _combiner(model)
     if isinstance(model, LogisticRegression):
         return _logistic_regression(model)
     if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
-        return _their_threshold(model)
+        inner = getattr(model, "estimator_", model.estimator)
+        if method == "predict":
+            return _their_threshold(model, inner)
+        return _follow(inner, method)
     if isinstance(model, ScoreRule) and hasattr(model, "estimator_"):
+        if method == "predict_proba":
+            return _follow(model.estimator_, method)
         return _our_threshold(model)
     if getattr(model, "_delegates", False):
-        return replace(_follow(model.estimator_), training_digest=_digest(model))
+        rule = _follow(model.estimator_, method)
+        return replace(rule, training_digest=_digest(model))
     raise cannot_follow(model)
 
 
@@ -129,11 +136,13 @@ def _logistic_regression(model: Any) -> Definition:
     )
 
 
-def _pipeline(steps: list[Any]) -> Definition:
-    rule = _follow(steps[-1])
-    steps = [step for step in steps[:-1] if not _is_idle(step)]
+def _behind(steps: list[Any], rule: Definition, classifier: Any) -> Definition:
+    """Write a classifier's rule in the columns that enter the steps before it."""
+    steps = [step for step in steps if not _is_idle(step)]
     if not steps:
         return rule
+    if not hasattr(steps[0], "n_features_in_"):
+        raise cannot_follow(steps[0])
     width = steps[0].n_features_in_
     terms: list[Expression] = list(map(Marker, range(width)))
     for step in steps:
@@ -143,8 +152,8 @@ def _pipeline(steps: list[Any]) -> Definition:
     ranges = ranges_before(own, [(marker.low, marker.high) for marker in rule.markers])
     return replace(
         rule,
-        expression=substitute(rule.expression, own, steps[-1]),
-        training_digest=None,  # it is that of the transformed rows
+        expression=substitute(rule.expression, own, classifier),
+        training_digest=_digest(steps[0]),  # later steps saw transformed rows
         **_columns(steps[0], ranges),
     )
 
@@ -157,14 +166,13 @@ def _is_idle(step: Any) -> bool:
 def _our_threshold(model: Any) -> Definition:
     is_risk = model.response_method_ == "predict_proba"
     rule = _response(model.estimator_, is_risk, model.pos_label_)
-    cuts = model._cuts
-    if is_risk and not model._is_probability:
-        cuts = [make_cut(cut.threshold, "higher", True) for cut in cuts]
-    return replace(rule, **_cuts(cuts), training_digest=_digest(model))
+    risk = None if is_risk else getattr(model, "risk_curve_", None)
+    return replace(
+        rule, **_cuts(model._cuts), risk=risk, training_digest=_digest(model)
+    )
 
 
-def _their_threshold(model: Any) -> Definition:
-    inner = getattr(model, "estimator_", model.estimator)
+def _their_threshold(model: Any, inner: Any) -> Definition:
     method = model.response_method
     is_risk = method != "decision_function" and hasattr(inner, "predict_proba")
     if isinstance(model, FixedThresholdClassifier):
@@ -188,14 +196,14 @@ def _scorers_label(model: Any) -> Any:
 
 def _response(model: Any, is_risk: bool, positive: Any) -> Definition:
     """Return a rule whose score is a classifier's probability or decision value."""
-    rule = _follow(model)
+    rule = _follow(model, "predict_proba" if is_risk else "decision_function")
     labels = _labels(model, positive)
     sign = 1 if labels["positive"] == rule.positive else -1
     score = rule.expression
     if is_risk and rule.risk is not None:
         score = substitute(rule.risk, [score], model)
     elif not is_risk:
-        if getattr(unwrap(model)[1], "log_distance_", False):
+        if getattr(unwrap(model, deep=True)[1], "log_distance_", False):
             raise cannot_follow(model, "its decision values are on a logarithmic scale")
         sign *= 1 if rule.direction == "higher" else -1
         score = Sum.of([score], constant=-rule.cut.linked)

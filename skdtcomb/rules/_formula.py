@@ -142,8 +142,10 @@ class FormulaWriter:
                 rest = [write(each, _Binding.POWER) for each in divisors]
                 return _Text(" / ".join([top, *rest]), _Binding.PRODUCT)
             case Power(base, power):
-                is_number = not isinstance(power, Expression)
-                text = number(power) if is_number else write(power, _Binding.ATOM)
+                if isinstance(power, Expression):
+                    text = write(power, _Binding.ATOM)
+                else:
+                    text = number(power)
                 return _Text(f"{write(base, _Binding.ATOM)} ** {text}", _Binding.POWER)
             case Apply("xlogx", of):
                 return _Text(f"xlogy({write(of)}, {write(of)})")

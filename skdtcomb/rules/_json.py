@@ -110,7 +110,7 @@ def _array(value: Any, kind: Any, path: tuple[Any, ...]) -> np.ndarray:
     item = float if kind == Floats else int
     is_table = isinstance(value, list) and value and isinstance(value[0], list)
     row = tuple[item, ...]  # type: ignore[valid-type]
-    numbers = _decode(value, tuple[row, ...] if is_table else row, path)  # type: ignore[valid-type]
+    numbers = _decode(value, tuple[row, ...] if is_table else row, path)
     if is_table and len(set(map(len, numbers))) > 1:
         raise _damaged(path, "its rows differ in length")
     return np.array(numbers, dtype=item)

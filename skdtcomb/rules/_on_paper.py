@@ -110,9 +110,8 @@ def _in_logs(expression: Expression, values: Values) -> _Logs:
             return _Logs(x.sign.prod(axis=0), sum(x.log[1:], x.log[0]))
         case Power(base, power):
             x = _in_logs(base, values)
-            if isinstance(power, Expression):
-                power = power._compute(values)
-            return _Logs(x.sign**power, power * x.log)
+            k = power._compute(values) if isinstance(power, Expression) else power
+            return _Logs(x.sign**k, k * x.log)
         case Apply("exp", of):
             return _Logs(np.ones(values.n_rows), of._compute(values))
         case Apply("sqrt", of):

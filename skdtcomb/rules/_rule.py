@@ -255,16 +255,16 @@ class Rule(ScoreRule):
         return [marker.name for marker in self.definition.markers]
 
     @property
-    def classes_(self) -> np.ndarray:  # type: ignore[override]
+    def classes_(self) -> np.ndarray:
         """The sorted labels."""
         return np.sort([self.definition.negative, self.definition.positive])
 
     expression_ = property(lambda self: self.definition.expression)
-    direction_ = property(lambda self: self.definition.direction)  # type: ignore[assignment]
+    direction_ = property(lambda self: self.definition.direction)
     pos_label = pos_label_ = property(lambda self: self.definition.positive)
     training_digest_ = property(lambda self: self.definition.training_digest)
-    _cuts = property(lambda self: self.definition.cuts)  # type: ignore[assignment]
-    _is_probability = property(lambda self: self.definition.link == "logit")  # type: ignore[assignment]
+    _cuts = property(lambda self: self.definition.cuts)
+    _is_probability = property(lambda self: self.definition.link == "logit")
 
     def _cutoff_rule(self) -> tuple[Any, dict[str, Any] | None]:
         return self.threshold_, None

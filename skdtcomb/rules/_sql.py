@@ -17,6 +17,8 @@ _QUOTED = re.compile("'[^']*'" + '|"[^"]*"')
 _DIGITS = "'0123456789'"
 # SQLite's limit is 2,000.
 _MOST_COLUMNS = 1900
+# It keeps SQLite from pasting a subquery's columns into each place that uses them.
+_FENCE = "ROW_NUMBER() OVER () AS n"
 
 
 def select(rule: Definition, table: str | Sequence[str], keep: Sequence[str]) -> str:
@@ -49,7 +51,7 @@ def select(rule: Definition, table: str | Sequence[str], keep: Sequence[str]) ->
             ]
         if len(items := [*kept, *carried, *computed]) > _MOST_COLUMNS:
             raise writer.too_large(f"{len(items):,} columns in one query")
-        lines.append("FROM (SELECT " + ",\n  ".join(items))
+        lines.append("FROM (SELECT " + ",\n  ".join([*items, _FENCE]))
     source = ".".join(map(_identifier, _names("table", table)))
     closing = "".join(f") AS s{number}" for number in range(len(stages)))
     return "\n".join([*lines, f"FROM {source} AS t{closing}"])
@@ -146,7 +148,13 @@ class _SQLWriter(ColumnWriter):
         return _case(list(zip([*tests, f"{x} IS NOT NULL"], texts, strict=True)))
 
     def either(self, test: str, then: str, otherwise: str) -> str:
+        if otherwise.startswith("CASE "):
+            return f"CASE WHEN {test} THEN {then} {otherwise.removeprefix('CASE ')}"
         return _case([(test, then)], otherwise)
+
+    def filled(self, text: str, value: float) -> str:
+        self.fills_blanks = True
+        return f"COALESCE({text}, {self.number(value)})"
 
     def is_undefined(self, x: str) -> str:
         self.fills_blanks = True

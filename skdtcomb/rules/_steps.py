@@ -69,7 +69,9 @@ def step_outputs(step: Any, terms: Terms) -> Terms:
     return known[type(step)](step, terms)
 
 
-def substitute(expression: Expression, terms: Terms, step: Any) -> Expression:
+def substitute(
+    expression: Expression, terms: Sequence[Expression], step: Any
+) -> Expression:
     """Write an expression of a step's columns in the terms that those columns hold."""
     if isinstance(expression, Category):
         return _category_of(expression, terms[expression.column], step)

@@ -21,6 +21,8 @@ _FORMATS: dict[str, dict[str, Any]] = {
     "header": {"bold": True, "bg_color": "#1f3864", "font_color": "white"},
     "input": {"bg_color": "#fffbe6", "border": 1, "border_color": "#d9d9d9"},
     "output": {"bg_color": "#f2f2f2", "border": 1, "border_color": "#d9d9d9"},
+    "score": {"bg_color": "#f2f2f2", "border": 1, "border_color": "#d9d9d9"},
+    "title": {"bold": True, "bottom": 1},
     "text": {"text_wrap": True, "valign": "top", "align": "left"},
     "bold": {"bold": True, "valign": "top", "text_wrap": True},
     "outside": {"bg_color": "#f8cbad"},
@@ -47,7 +49,10 @@ def workbook(rule: Any, n_rows: int) -> bytes:
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         formats = {name: book.add_format(spec) for name, spec in _FORMATS.items()}
         formats["input"].set_locked(False)
-        formats["input"].set_align("right")
+        for name in "header", "input", "output", "score":
+            formats[name].set_align("center")
+        if rule.definition.link == "logit":
+            formats["score"].set_num_format("0.0000")
         _add_calculator(book.add_worksheet("Patients"), formulas, n_rows, formats)
         _add_description(book.add_worksheet("Rule"), rule, formats)
         _add_checks(book.add_worksheet("Checks"), rule, formulas, formats)
@@ -118,7 +123,8 @@ def _add_calculator(sheet: Any, row: _RowFormulas, n_rows: int, formats: Any) ->
         for column in range(row.score_column):
             sheet.write_blank(line, column, None, formats["input"])
         for start, texts, style in [
-            (row.score_column, row.results, formats["output"]),
+            (row.score_column, row.results[:1], formats["score"]),
+            (row.score_column + 1, row.results[1:], formats["output"]),
             (row.first_working, row.workings, None),
         ]:
             for column, text in enumerate(texts, start):
@@ -156,7 +162,7 @@ def _add_description(sheet: Any, rule: Any, formats: Any) -> None:
         "How to use it": "Type or paste one patient a row into the yellow cells of the "
         "sheet Patients, in the units of the study. Write decimals with a point in any "
         "text. A value outside the training range turns orange: check it and its unit.",
-        "Score": f"It is {kind} {definition.positive}.",
+        "Score": f"It is {kind} the outcome that is labelled {definition.positive}.",
         "Call": f"{'; otherwise '.join([*calls, str(labels[0])])}.",
         NO_CALL.capitalize(): "A value that the rule needs is blank, cannot be read, "
         "or lies where the formula is undefined. Nothing is ever counted as zero.",
@@ -176,7 +182,7 @@ def _add_description(sheet: Any, rule: Any, formats: Any) -> None:
     table += _describe_markers(rule)
     for row, cells in enumerate(table, len(lines) + 1):
         for column, cell in enumerate(cells):
-            style = formats["header" if cells is table[0] else "text"]
+            style = formats["title" if cells is table[0] else "text"]
             sheet.write_string(row, column, cell, style)
     _fit_to_page(sheet, len(lines) + len(table), 3)
 
@@ -222,8 +228,8 @@ def _add_checks(sheet: Any, rule: Any, row: _RowFormulas, formats: Any) -> None:
         expected, case, n = [None, NO_CALL], cases.iloc[[line - 1]], line + 1
         if has_score[line - 1]:
             expected = [rule.combination_score(case).item(), predict(case).item()]
-        for column, value in enumerate(expected, first):
-            _write(sheet, line, column, value, formats["output"])
+        _write(sheet, line, first, expected[0], formats["score"])
+        _write(sheet, line, first + 1, expected[1], formats["output"])
         gap = f"ABS(N({score}{n})-{wanted_score}{n})<=1E-8*(1+ABS({wanted_score}{n}))"
         test = f'=IF(AND({call}{n}={wanted_call}{n},{gap}),"OK","DIFFERS")'
         sheet.write_formula(line, first + 2, test, formats["output"], "")

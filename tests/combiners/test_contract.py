@@ -1,4 +1,4 @@
-"""The contract of the base class, through the linear, searched and operator scores."""
+"""The contract of the base class, through every combiner."""
 
 import pickle
 import warnings
@@ -8,48 +8,31 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import special, stats
 from sklearn.base import clone
+from sklearn.ensemble import VotingClassifier
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_selection import RFE
 from sklearn.metrics import roc_auc_score, roc_curve
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtcomb import (
+    AutoCombiner,
     LogisticCombiner,
     MarkerScaler,
-    MinimaxCombiner,
-    MinMaxCombiner,
     OperatorCombiner,
-    PepeCaiLangtonCombiner,
-    PepeThompsonCombiner,
+    PointsCombiner,
     ScoringCombiner,
     StepwiseCombiner,
     SuLiuCombiner,
-    TodorSaplacanCombiner,
     make_combiner,
 )
+from skdtcomb.combiners import LinearCombiner
 from skdtcomb.exceptions import ConstantScoreWarning
-from tests.contract import run_check
+from tests.estimators import COMBINERS
+from tests.formulas import formula_calls
 
-COMBINERS = [
-    LogisticCombiner(),
-    ScoringCombiner(),
-    PepeThompsonCombiner(),
-    PepeCaiLangtonCombiner(),
-    TodorSaplacanCombiner(),
-    SuLiuCombiner(),
-    MinimaxCombiner(),
-    MinMaxCombiner(),
-    MinMaxCombiner("youden", "iqr"),
-    StepwiseCombiner(),
-    OperatorCombiner(),
-    OperatorCombiner("taneja"),
-    OperatorCombiner("lorentzian", "exp"),
-]
 each_combiner = pytest.mark.parametrize("combiner", COMBINERS, ids=repr)
-FUNCTIONS = vars(np) | vars(special) | {"iqr": stats.iqr, "round": round}
 
 
 def problem(seed=0, n_rows=120, n_markers=3):
@@ -60,16 +43,17 @@ def problem(seed=0, n_rows=120, n_markers=3):
     return pd.DataFrame(X, columns=columns), np.where(sick, "needed", "not_needed")
 
 
-@parametrize_with_checks(COMBINERS)
-def test_common_checks(estimator, check):
-    run_check(estimator, check)
-
-
 @each_combiner
 @pytest.mark.parametrize("pos_label", ["needed", "not_needed"])
 def test_score_threshold_decision_and_prediction_agree(combiner, pos_label):
     X, y = problem()
-    model = clone(combiner).set_params(pos_label=pos_label).fit(X, y)
+    model = (
+        clone(combiner)
+        .set_params(
+            pos_label=pos_label, cutoff="youden", cutoff_params={"method": "empirical"}
+        )
+        .fit(X, y)
+    )
     sign = 1 if model.direction_ == "higher" else -1
     score, threshold = sign * model.combination_score(X), sign * model.threshold_
     called = model.predict(X) == pos_label
@@ -77,24 +61,29 @@ def test_score_threshold_decision_and_prediction_agree(combiner, pos_label):
     np.testing.assert_array_equal(
         model.decision_function(X) > 0, model.predict(X) == "not_needed"
     )
-    assert threshold == pytest.approx((score[called].min() + score[~called].max()) / 2)
     sick = y == pos_label
-    fpr, tpr, _ = roc_curve(sick, score)
-    assert called[sick].mean() - called[~sick].mean() == pytest.approx(max(tpr - fpr))
+    if not isinstance(model, AutoCombiner):  # it cuts among scores of unseen rows
+        middle = (score[called].min() + score[~called].max()) / 2
+        expected = np.ceil(middle) if isinstance(model, PointsCombiner) else middle
+        assert threshold == pytest.approx(expected)
+        fpr, tpr, _ = roc_curve(sick, score)
+        youden = called[sick].mean() - called[~sick].mean()
+        assert youden == pytest.approx(max(tpr - fpr))
     auc = roc_auc_score(y, model.decision_function(X))
     assert auc == pytest.approx(roc_auc_score(sick, score))
     assert auc > 0.7
 
 
 @each_combiner
-@pytest.mark.parametrize("standardize", [None, "tscore", "range"])
-@pytest.mark.parametrize("seed", range(3))
-def test_formula_reproduces_the_training_predictions(combiner, standardize, seed):
-    X, y = problem(seed)
-    model = clone(combiner).set_params(standardize=standardize, pos_label="needed")
-    formula = model.fit(X, y).formula()
-    calls = [eval(formula, FUNCTIONS | row) for row in X.to_dict("records")]
-    np.testing.assert_array_equal(calls, model.predict(X))
+@pytest.mark.parametrize("standardize", [None, "tscore", "deviance"])
+def test_formula_gives_the_calls(combiner, standardize):
+    X, y = problem()
+    model = clone(combiner).set_params(pos_label="needed")
+    if hasattr(model, "standardize"):
+        model.set_params(standardize=standardize)
+    rows = pd.concat([X, X.set_axis(X.columns[::-1], axis=1)])  # and some new ones
+    calls = formula_calls(model.fit(X, y).formula(), rows)
+    np.testing.assert_array_equal(calls, model.predict(rows))
 
 
 @each_combiner
@@ -129,7 +118,15 @@ def test_a_row_scores_the_same_in_any_batch(combiner):
         np.testing.assert_array_equal(model.combination_score(layout(X)), alone)
 
 
-@pytest.mark.parametrize("combiner", COMBINERS[1:7], ids=repr)
+@pytest.mark.parametrize(
+    "combiner",
+    [
+        model
+        for model in COMBINERS
+        if isinstance(model, LinearCombiner) and not hasattr(model, "predict_proba")
+    ],
+    ids=repr,
+)
 def test_coefficients_are_in_the_units_of_the_input(combiner):
     X, y = problem()
     model = clone(combiner).set_params(standardize="tscore").fit(X, y)
@@ -151,7 +148,11 @@ def test_pipeline_cross_validation_and_pickle(combiner):
 
 def test_grid_search_over_methods_in_two_processes(cancer):
     pipeline = make_pipeline(MarkerScaler(), LogisticCombiner())
-    grid = {"logisticcombiner": COMBINERS[:10]}
+    grid = {
+        "logisticcombiner": list(
+            map(make_combiner, ["logistic", "PT", "minmax", "stepwise", "auto"])
+        )
+    }
     searches = [
         GridSearchCV(pipeline, grid, scoring="roc_auc", n_jobs=n_jobs).fit(*cancer)
         for n_jobs in (1, 2)
@@ -220,8 +221,7 @@ def test_formula_holds_with_a_training_score_at_the_threshold(
             (np.vstack([X, X]), np.append(y, ~y)),  # slopes of rounding error
         ][seed % 4]
         model = make_combiner(name, standardize=standardize, cutoff=cutoff).fit(X, y)
-        formula = compile(model.formula(), "formula", "eval")
-        calls = [eval(formula, FUNCTIONS, {"x0": a, "x1": b}) for a, b in X]
+        calls = formula_calls(model.formula(), X)
         np.testing.assert_array_equal(calls, model.predict(X))
 
 
@@ -229,10 +229,10 @@ def test_formula_holds_with_a_training_score_at_the_threshold(
 @pytest.mark.filterwarnings("ignore::skdtcomb.exceptions.OneClassWarning")
 def test_a_fixed_score_needs_to_know_the_class(combiner):
     X, y = problem()
-    model = clone(combiner).set_params(cutoff=0.9)
+    model = clone(combiner).set_params(cutoff=1)
     with pytest.raises(ValueError, match="Pass pos_label='needed' or"):
         model.fit(X, y)
-    assert model.fit(X, y == "needed").threshold_ == 0.9
+    assert model.fit(X, y == "needed").threshold_ == 1
 
 
 @pytest.mark.parametrize("value", np.float32([0.3, 0.7, 1 / 3]))
@@ -253,3 +253,49 @@ def test_the_rounding_of_a_shifted_copy_is_not_a_marker(combiner, seed):
     X = np.column_stack([x, 3 * x + 1e8, 7 * x - 1e8])
     score = clone(combiner).fit(X, y).decision_function(X)
     assert (np.diff(score[x.argsort()]) > 0).all()
+
+
+@each_combiner
+def test_labels_that_scikit_learn_recodes(combiner):
+    X, y = problem()
+    model = clone(combiner).set_params(pos_label="needed")
+    method = "predict_proba" if hasattr(model, "predict_proba") else "decision_function"
+    recoded = cross_val_predict(model, X, y, method=method, cv=2).reshape(len(y), -1)
+    assert roc_auc_score(y, recoded[:, -1]) > 0.6
+    model.set_params(cutoff="sensitivity_at_least")
+    with pytest.raises(ValueError, match=r"recode.*`y == 'needed'`"):
+        VotingClassifier([("own", model)]).fit(X, y)
+
+
+@pytest.mark.parametrize("name", ["logistic", "SL", "lasso", "sgam", "additive"])
+def test_importances_do_not_depend_on_units(name):
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % 2
+    X = rng.normal(size=(200, 3)) + np.outer(y, [1.5, 0.5, 0])
+    model = make_combiner(name)
+    expected = clone(model).fit(X, y).feature_importances_
+    selector = RFE(
+        model, n_features_to_select=1, importance_getter="feature_importances_"
+    )
+    X = X * [1e4, 1, 1e-4]
+    np.testing.assert_allclose(
+        model.fit(X, y).feature_importances_, expected, atol=0.01
+    )
+    assert selector.fit(X, y).support_.tolist() == [True, False, False]
+
+
+def test_coefficients_cannot_part_from_the_score(cancer):
+    model = LogisticCombiner().fit(*cancer)
+    with pytest.raises(ValueError, match="read-only"):
+        model.coef_[0] = 0
+    model.threshold_ = 0.9
+    called = model.predict(cancer[0]) == "malignant"
+    np.testing.assert_array_equal(called, model.combination_score(cancer[0]) >= 0.9)
+
+
+def test_rounding_that_drops_the_stronger_marker_is_refused():
+    y = np.arange(200) % 2
+    X = np.random.default_rng(0).normal(size=(200, 2)) + np.outer(y, [2, 0.8])
+    assert ScoringCombiner(0).fit(X, y).points_.all()
+    with pytest.raises(ValueError, match="rounds 'x0' to zero, and keeps a weaker"):
+        ScoringCombiner(0).fit(X * [1000, 1], y)

@@ -10,7 +10,6 @@ from scipy.special import expit
 from sklearn.base import clone
 from sklearn.metrics import log_loss, roc_auc_score, roc_curve
 from sklearn.model_selection import cross_val_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtcomb import (
     GAMCombiner,
@@ -22,7 +21,6 @@ from skdtcomb import (
     make_combiner,
 )
 from skdtcomb.exceptions import ConstantScoreWarning
-from tests.contract import run_check
 from tests.reference import read_data, reference_cases
 
 NAMES = ["polyreg", "ridgereg", "lassoreg", "elasticreg", "splines", "nsgam", "sgam"]
@@ -44,11 +42,6 @@ def simulate(n_rows=300):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n_rows, 2))
     return X, rng.random(n_rows) < expit(X[:, 0] ** 2 + X[:, 1] - 1)
-
-
-@parametrize_with_checks([m for m in CURVED if not isinstance(m, PyGAMCombiner)])
-def test_common_checks(estimator, check):
-    run_check(estimator, check)
 
 
 @reference_cases("combiners", lambda case: case["method"] in NAMES)
@@ -247,3 +240,26 @@ def test_bad_settings_are_refused(model, message):
     X, y = simulate()
     with pytest.raises(ValueError, match=message):
         model.fit(X * [1, 1e20], y)
+
+
+@pytest.mark.parametrize("name", ["sgam", "quadratic", "nsgam"])
+def test_a_very_high_value_of_a_skewed_marker_is_not_called_healthy(name):
+    y = np.arange(300) % 2
+    for seed in range(20):
+        X = np.exp(np.random.default_rng(seed).normal(size=(300, 2)) + y[:, None])
+        extreme = 5 * X.max(axis=0)
+        rows = [extreme, [extreme[0], np.median(X[:, 1])]]
+        assert make_combiner(name).fit(X, y).predict(rows).all(), seed
+
+
+@each(UNIT_FREE)
+def test_curves_level_off_and_leave_the_training_range_as_it_is(model):
+    X, y = simulate()
+    model = clone(model).set_params(interaction=True)
+    flat, running = (
+        model.fit(X, y),
+        clone(model).set_params(beyond="continue").fit(X, y),
+    )
+    assert_allclose(flat.decision_function(X), running.decision_function(X), atol=1e-9)
+    far, farther = (flat.decision_function(np.sign(X) * size) for size in (10, 1e6))
+    assert_array_equal(far, farther)

@@ -130,3 +130,30 @@ def test_a_row_of_zeros_scores_zero(operator):
 def test_wrong_settings_are_named(model, message):
     with pytest.raises(ValueError, match=message):
         model.fit(*problem(3))
+
+
+@pytest.mark.parametrize(
+    ("operator", "rows"),
+    [
+        ("subtract", [(2.2, 1.9), (2.5, 2.2), (2.1, 1.8), (1000.2, 999.9)]),
+        ("add", [(0.1, 0.2), (0.15, 0.15), (0.25, 0.05)]),
+        ("multiply", [(0.1, 0.6), (0.2, 0.3), (1.2, 0.05)]),
+        ("divide", [(0.1, 0.3), (0.7, 2.1), (1.1, 3.3)]),
+        ("euclidean", [(0.1, 0.7), (0.5, 0.5)]),
+    ],
+)
+def test_scores_that_tie_on_paper_tie(operator, rows):
+    power = 1 if operator in ("add", "subtract") else None
+    model = OperatorCombiner(operator, power=power).fit(*problem())
+    scores = model.combination_score(pd.DataFrame(rows, columns=["a", "b"]))
+    assert len(set(scores)) == 1
+
+
+@pytest.mark.filterwarnings("ignore::skdtcomb.exceptions.OneClassWarning")
+def test_a_direction_can_be_forced():
+    X, sick = problem()
+    model = OperatorCombiner("multiply", direction="lower").fit(X, sick)
+    assert model.direction_ == "lower"
+    assert model.objective_ == pytest.approx(roc_auc_score(sick, -X.prod(axis=1)))
+    with pytest.raises(ValueError, match="Pass pos_label"):
+        model.fit(X, np.where(sick, "ill", "well"))

@@ -80,7 +80,7 @@ def example(name):
         "products": ("splines", {"interaction": True}),
         "standardised": ("euclidean", {"standardize": "tscore"}),
         "logarithms": ("add", {"marker_transform": "log", "power": 1}),
-        "zones": ("subtract", {"power": 1, "cutoff": (-2.3, -0.4)}),
+        "zones": ("subtract", {"power": 1, "cutoff": (-0.4, -2.3)}),
         "subtract": ("subtract", {"power": 1}),
     }
     if name == "published":

@@ -3,7 +3,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
@@ -120,7 +120,7 @@ def pipelines(draw):
     return outer(make_pipeline(columns, pick(MIDDLES), inner(pick(CLASSIFIERS))))
 
 
-@settings(max_examples=80)
+@settings(max_examples=80, phases=[Phase.generate])
 @given(pipelines(), st.integers(0, 100))
 def test_random_pipelines_give_their_own_calls(model, seed):
     (X, y), (new, _) = table(100, seed), table(60, seed + 1)

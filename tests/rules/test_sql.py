@@ -79,7 +79,7 @@ def test_a_row_that_python_refuses_gets_no_call(engine, model, value):
     X = pd.DataFrame({"a": [1.5, 2.5, 3.5, 4.5], "b": [1.5, 1.2, 2.5, 3.0]})
     rule = Rule.from_estimator(model.fit(X, [0, 0, 1, 1]))
     X.loc[2, "b"] = value
-    with pytest.raises(ValueError, match=r"'b'.* row 2"):
+    with pytest.raises(ValueError, match=r"'b'.* row 2|row 2.*'b'"):
         rule.predict(X)
     assert run(engine, rule, X).isna().to_numpy().tolist() == [
         [row == 2] * 2 for row in range(4)

@@ -28,15 +28,25 @@ def evaluate(curve: Curve, x: Floats) -> Floats:
     return total
 
 
-def held_flat(curve: Curve, low: float, high: float) -> Curve:
-    """Return the curve with the value at `low` below it, and that at `high` above."""
+def held_flat(curve: Curve, low: float, high: float, levels: Floats) -> Curve:
+    """Return the curve between `low` and `high`, and two `levels` beyond them.
+
+    It runs straight from each end to that level, over a tenth of the range.
+    """
     joints, origins, coefs = curve
     first, last = joints.searchsorted(low, side="right"), joints.searchsorted(high)
-    held = np.zeros((len(coefs), last - first + 3))
-    held[:, 1:-1] = coefs[:, first : last + 1]
-    held[0, 0], held[0, -1] = evaluate(curve, np.array([low, high]))
-    starts = np.concatenate([[low], joints[first:last], [high]])
-    return starts, np.concatenate([[low], origins[first : last + 1], [high]]), held
+    ends, ramp = evaluate(curve, np.array([low, high])), (high - low) / 10
+    held = np.zeros((len(coefs), last - first + 5))
+    held[:, 2:-2] = coefs[:, first : last + 1]
+    held[0, [0, -1]], held[0, [1, -2]] = levels, ends
+    held[1, [1, -2]] = (levels - ends) / (-ramp, ramp)
+    starts = np.concatenate(
+        [[low - ramp, low], joints[first:last], [high, high + ramp]]
+    )
+    origins = np.concatenate([[low, low], origins[first : last + 1], [high, high]])
+    kept = np.ones(len(origins), bool)
+    kept[[0, -1]] = levels != ends
+    return starts[kept[:-1] & kept[1:]], origins[kept], held[:, kept]
 
 
 def polynomial(origin: float, coefs: list[float]) -> Curve:
