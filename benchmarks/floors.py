@@ -97,12 +97,12 @@ def study(n_cases, n_markers, shape, seed):
     return SHAPES[shape](X), y
 
 
-def true_rates(fit, design, studies, budget=np.inf):
-    """Sensitivity and specificity of each study's rule, on 6,000 new patients."""
+def true_rates(fit, design, studies, budget=np.inf, new_cases=1000):
+    """Sensitivity and specificity of each study's rule, on new patients."""
     rates, start = [], time.process_time()
     while len(rates) < studies and time.process_time() - start < budget:
         predict = fit(*study(*design, seed=(0, len(rates))))
-        X, y = study(2000, *design[1:], seed=(1, len(rates)))
+        X, y = study(new_cases, *design[1:], seed=(1, len(rates)))
         called = predict(X) == 1
         rates.append([called[y].mean(), 1 - called[~y].mean()])
     return np.array(rates)
@@ -166,7 +166,9 @@ def confidence(studies=200, budget=15, names=("logistic", "sgam", "stepwise", "S
     print("|---" * (1 + len(designs)) + "|")
     for name in names:
         fit = with_floor(name, confidence_level=0.9)
-        met = (true_rates(fit, d, studies, budget)[:, 0] >= FLOOR for d in designs)
+        met = (
+            true_rates(fit, d, studies, budget, 10_000)[:, 0] >= FLOOR for d in designs
+        )
         print(
             f"| {name} |", *(f"{m.mean():.0%} of {len(m)} |" for m in met), flush=True
         )
@@ -185,7 +187,9 @@ def nproc(studies=100):
     for design in product([100, 200, 400], [2, 8], ["normal"]):
         cells = []
         for fit in (with_floor("logistic", confidence_level=0.9), peer):
-            sensitivity, specificity = true_rates(fit, design, studies).T
+            sensitivity, specificity = true_rates(
+                fit, design, studies, new_cases=5000
+            ).T
             cells += [f"{(sensitivity >= FLOOR).mean():.0%}", _mean(specificity)]
         print(f"| {design[0]} | {design[1]} | {' | '.join(cells)} |", flush=True)
 

@@ -40,7 +40,10 @@ def smooth_shares(
     in_bin = weight_at(cases[starts]), weight_at(controls[starts])
     pooled = (in_bin[0] + in_bin[1]) / 2
     centers = below[starts] + pooled / 2
-    scales = _scales(np.interp(centers, place, values), centers, pooled)
+    size_of_values = max(-values[0], values[-1]) or 1.0  # so that nothing overflows
+    scales = _scales(
+        np.interp(centers, place, values / size_of_values), centers, pooled
+    )
     risk = _mean_risk(scales, size * in_bin[0], size * in_bin[1])
     risk = np.interp(place, centers, risk)
     return _at_or_above(weight * risk), _at_or_above(weight * (1 - risk))
@@ -53,9 +56,9 @@ def _at_or_above(weight: Floats) -> Floats:
 
 def _scales(values: Floats, places: Floats, weight: Floats) -> Floats:
     """Return normal scores, which suit any skew, and values, which keep distances."""
-    low, middle, high = np.interp([0.25, 0.5, 0.75], places, values / 2)
+    low, middle, high = np.interp([0.25, 0.5, 0.75], places, values)
     # Logarithmic far from the middle, so that no outlier sets the scale.
-    own = np.arcsinh((values / 2 - middle) / (3 * (high - low) or 1.0))
+    own = np.arcsinh((values - middle) / (3 * (high - low) or 1.0))
     own -= weight @ own
     normal = ndtri(places.clip(1e-12, 1 - 1e-12))
     return np.array([normal, own / (np.sqrt(weight @ own**2) or 1.0)])

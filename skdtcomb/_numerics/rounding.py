@@ -36,11 +36,11 @@ def as_typed(value: float, size: float = 0.0) -> float:
 
 
 def midpoint(below: float, above: float) -> float:
-    """Return a cut-off halfway, which `above` reaches and `below` does not."""
+    """Return a cut-off halfway, or at `above` if there is no room between."""
     middle = below / 2 + above / 2
     typed = as_typed(middle, max(abs(below), abs(above)))
     for cutoff in (typed, middle):
-        if below < lowest_equal(cutoff) <= above:
+        if below < lowest_equal(cutoff) and cutoff <= above:
             return cutoff
     return above
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, log_expit
+from scipy.special import logit as log_odds
 
 from .._numerics import Floats, make_rng, midpoint
 from .._numerics.ranks import Counts
@@ -18,6 +19,7 @@ from ._subjects import Subjects
 from ._values import merge_equal
 
 _FINE_POINTS = 500
+_CERTAIN = 1e-300
 
 
 class Estimate(NamedTuple):
@@ -57,6 +59,13 @@ def estimate_cutoff(
         return solve(rule, counts)
     elif rule.method == "smoothed":
         cutoff = solve(rule, smoothed_counts(merge_equal(counts), subjects)).threshold
+    elif logit and _has_certain_risk(values):
+        # Shares of votes reach 0 and 1, whose log odds would swamp a fitted curve.
+        risks = merge_equal(counts._replace(cutoffs=expit(values)))
+        risk = estimate_cutoff(rule, risks, sign, subjects._replace(unit=1)).threshold
+        cutoff = float(
+            np.clip(log_odds(np.clip(risk, 0, 1)), values[0], _beyond(values))
+        )
     else:
         curves = fit_curves(rule.method, counts, make_rng(0))
         cutoff = _best_on_curves(rule, counts, sign, curves)
@@ -87,6 +96,10 @@ def _best_on_curves(
         cutoff, around = grid.item(best), grid[max(best - 1, 0) : best + 2]
         grid = np.union1d(np.linspace(around[0], around[-1], _FINE_POINTS), cutoff)
     return cutoff
+
+
+def _has_certain_risk(logits: Floats) -> bool:
+    return bool(expit(-np.abs(logits[[0, -1]]).max()) < _CERTAIN)
 
 
 def _beyond(values: Floats) -> float:

@@ -16,6 +16,9 @@ from ..metrics import warn_caller
 from ._search import Criterion, InfeasibleCutoffError
 from ._subjects import Subjects
 
+# Ranks of out-of-fold scores only approximate those under the final fit. In simulation,
+# keeping this many errors in hand makes up for that.
+_RESERVE = 0.25
 _CLASSES = {"sensitivity": "cases", "specificity": "controls"}
 
 
@@ -58,15 +61,18 @@ def sample_rules(rule: Criterion, subjects: Subjects) -> list[tuple[float, Crite
     """
     sizes = {name: getattr(subjects, _CLASSES[name]) for name in rule.floors}
 
+    reserve = _RESERVE * subjects.refitted
+
     def allowing(errors: dict[str, float]) -> Criterion:
         return rule.with_floors({k: 1 - errors[k] / n for k, n in sizes.items()})
 
-    if level := rule.confidence_level:
-        for name, floor in rule.floors.items():
-            _refuse_if_short(name, sizes[name], floor, level)
-        errors = {k: _spare_at(sizes[k], f, level) for k, f in rule.floors.items()}
-        return [(1.0, allowing(errors))]
-    spare = {k: max(_spare(sizes[k], f), 0) for k, f in rule.floors.items()}
+    level, spare = rule.confidence_level, {}
+    for name, floor in rule.floors.items():
+        n = sizes[name]
+        errors = _spare_at(name, n, floor, level) if level else _spare(n, floor)
+        spare[name] = max(errors - reserve, 0)
+    if level:
+        return [(1.0, allowing(spare))]
     whole = {name: float(int(errors)) for name, errors in spare.items()}
     # The cut-off rests on the floor of the measure that is not maximised.
     held = min(spare, key=lambda name: name == rule.params.get("prefer", "specificity"))
@@ -82,12 +88,13 @@ def _spare(n: float, floor: float) -> float:
     return round((n + 1) * (1 - floor) - 1, 9)
 
 
-def _spare_at(n: float, floor: float, level: float) -> float:
+def _spare_at(name: str, n: float, floor: float, level: float) -> float:
     """Return how many may be miscalled for it to hold in a share of studies."""
 
     def excess(errors: float) -> float:
         return betainc(n - errors, errors + 1, floor) - (1 - level)
 
+    _refuse_if_short(name, n, floor, level)
     most = n * (1 - TOLERANCE)
     if excess(0) >= 0:
         return 0.0

@@ -10,11 +10,15 @@ from ..metrics import kish_size
 
 
 class Subjects(NamedTuple):
-    """The numbers of independent cases and controls, and the weight of one row."""
+    """The numbers of independent cases and controls, and the weight of one row.
+
+    `refitted` says that the scores come from the fits of a cross-validation.
+    """
 
     cases: float
     controls: float
     unit: float = 1.0
+    refitted: bool = False
 
 
 def count_subjects(

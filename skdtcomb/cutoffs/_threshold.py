@@ -63,11 +63,12 @@ def fit_thresholds(
     *,
     groups: np.ndarray | None = None,
     logit: bool = False,
+    refitted: bool = False,
 ) -> tuple[float, ...]:
     """Return one threshold, or the one that rules out and the one that rules in.
 
-    Floors hold on new patients if `score` was not fitted to these rows. With `logit`,
-    scores and learnt thresholds are log-odds.
+    Floors hold on new patients if `score` was not fitted to these rows; `refitted`
+    says that it is out-of-fold. With `logit`, scores and thresholds are log-odds.
     """
     if is_fixed(cutoff):
         return fixed_thresholds(cutoff, direction)
@@ -77,6 +78,7 @@ def fit_thresholds(
     if not (rules[0].promises or rules[0].method == "smoothed"):
         groups = None  # nothing else asks how many of the rows are independent
     subjects = count_subjects(score, positive, weights, groups)
+    subjects = subjects._replace(refitted=refitted)
     for rule in rules:
         found.append(estimate_cutoff(rule, counts, sign, subjects, logit).threshold)
         warn_if_short(rule, subjects)

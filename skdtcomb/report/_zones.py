@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from .._evaluation import COMBINATION, HELD_OUT, ModelOutput, Performance, apply_model
-from .._numerics import Floats
+from .._numerics import Bools, Floats
 from ..cutoffs import InconclusiveRange
 from ..metrics import SIGNS, Intervals
 from ..rules import ZONES, number_text
@@ -147,7 +148,9 @@ def own_range(scores: Scores) -> InconclusiveRange:
 def _ruling_in(
     rule_out: Performance, fits: list[ModelOutput], final: ModelOutput
 ) -> Performance:
-    last, *each = (o.prediction._replace(called=o.ruled_in) for o in [final, *fits])
+    last, *each = (
+        o.prediction._replace(called=cast("Bools", o.ruled_in)) for o in [final, *fits]
+    )
     return replace(rule_out, fits=each, final=last)
 
 

@@ -217,11 +217,13 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
         *,
         X: Any = None,
         groups: np.ndarray | None = None,
+        out_of_fold: bool = False,
     ) -> None:
         """Choose the cut-offs. `size_at` gives the size of a row's terms.
 
         Pass `X` if the score was fitted to these rows: floors are then set on the
-        scores that clones give to rows that they have not seen.
+        scores that clones give to rows that they have not seen. Pass `out_of_fold` if
+        `linked` holds such scores already.
         """
         cutoff, params = self._cutoff_rule()
         sign, is_probability = SIGNS[self.direction_], self._is_probability
@@ -247,6 +249,7 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
                 self.direction_,
                 groups=rows.groups,
                 logit=is_probability,
+                refitted=out_of_fold or X is not None,
             )
             cuts = [
                 whole_cut(at, sign)
@@ -266,7 +269,7 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
                 ConstantScoreWarning,
             )
             return
-        first, last = sum(self._reaches(ends, cut).astype(int) for cut in cuts)
+        first, last = np.sum([self._reaches(ends, cut) for cut in cuts], axis=0)
         if first == last:
             warn_caller(
                 f"{name} calls every training row {ZONES[2 * first // len(cuts)]}. "

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import expit, logit
 
-from .._numerics import Floats, as_typed, lowest_equal
+from .._numerics import Floats, as_typed
 from ..metrics import SIGNS
 from ._definition import Cut
 
@@ -40,11 +40,11 @@ def learnt_cut(
         # Halfway between 0.3 and 0.5 is 0.4, also by way of the log odds.
         typed = as_typed(risk)
         threshold = typed if abs(typed - risk) <= 4 * math.ulp(risk) else risk
-    # The rows that the criterion left out stay out, and those that it took stay in.
-    short, equal = sign * (at - linked), sign * at - lowest_equal(sign * at)
-    room = float(short.min(where=short > equal, initial=np.inf)) / 2
+    # The rows that the criterion left out stay out.
+    short = sign * (at - linked)
+    room = float(short.min(where=short > 0, initial=np.inf)) / 2
     slack = min(_slack(at, is_probability, size), room * (room > 1e-15 * abs(at)))
-    return Cut(threshold, at, sign * max(slack, equal))
+    return Cut(threshold, at, sign * slack)
 
 
 def whole_cut(at: float, sign: int) -> Cut:

@@ -193,7 +193,11 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
         self._check_columns(X, reset=True)
         cohort, score = self._cutoff_scores(cohort, folds, fits)
         self._learn_threshold(
-            score, cohort.positive, cohort.weights, groups=cohort.groups
+            score,
+            cohort.positive,
+            cohort.weights,
+            groups=cohort.groups,
+            out_of_fold=self._uses_folds(),
         )
         return self
 

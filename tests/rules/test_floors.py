@@ -217,3 +217,10 @@ def test_a_category_of_one_row_is_known_in_every_fold():
     )
     model = AutoCombiner(readable=True, **RULE_OUT).fit(table, y)
     assert model.predict(table[y == 1]).mean() > 0.85
+
+
+@pytest.mark.parametrize("method", ["smoothed", "binormal", "neural"])
+def test_every_method_suits_votes_that_reach_zero_and_one(method):
+    trees = ExtraTreesClassifier(10, random_state=0)
+    model = CutoffClassifier(trees, cv=3, cutoff_params={"method": method})
+    assert 0.3 < model.fit(*study(150, 2)).threshold_ < 0.7
