@@ -60,7 +60,10 @@ def censored(n_rows):
         "metrics='auc', null.model=FALSE)"
     )
     table = outcome.assign(event=1 * outcome.event, a=score)
-    packages, setup = ["riskRegression", "prodlim"], "data.table::setDTthreads(1)"
+    packages, setup = (
+        ["riskRegression", "prodlim", "survival"],
+        "data.table::setDTthreads(1)",
+    )
     faster(case, ours, "riskRegression", r_seconds(packages, call, setup, d=table), 10)
     peer = np.nan
     if find_spec("sksurv"):
@@ -91,7 +94,7 @@ def growth():
 if __name__ == "__main__":
     largest = int((sys.argv[1:] or [100_000])[0])
     header("Intervals")
-    for timings, sizes in [(binary, [1000, 20_000]), (censored, [2000, 100_000])]:
+    for timings, sizes in [(binary, [1000, 10_000]), (censored, [2000, 100_000])]:
         for size in sizes:
             if size <= largest:
                 timings(size)

@@ -42,9 +42,9 @@ def wilson_limit(share: float, size: float, z: float) -> float:
     """Return the true share from which the observed one is -z standard errors away."""
     pull = z * z / size
     spread = math.copysign(math.sqrt(pull * (share * (1 - share) + pull / 4)), z)
-    if share == (z > 0):
+    if share == (z > 0):  # the limit at either end is that end, without rounding
         return share
-    return min(max((share + pull / 2 + spread) / (1 + pull), 0.0), 1.0)
+    return (share + pull / 2 + spread) / (1 + pull)
 
 
 def moderated(variance: float, model: float, prior: float, evidence: float) -> float:
@@ -78,8 +78,9 @@ def auc_estimate(auc: float, error: float, sizes: tuple[float, float]) -> Estima
     inflation = _inflation(auc, error, sizes)
 
     def limit(z: float) -> float:
+        # The worth of the pairs changes so slowly that each step gains a digit or two.
         new, old = auc, math.inf
-        while abs(new - old) > 1e-12:  # the worth of the pairs changes slowly
+        while abs(new - old) > 1e-10:
             size = _pairs_worth(new, sizes) / inflation
             new, old = wilson_limit(auc, size, z), new
         return new

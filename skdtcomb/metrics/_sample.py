@@ -85,7 +85,10 @@ class Sample(NamedTuple):
 
     def mean_of_cases(self, values: Floats) -> float:
         """Average a value over the cases."""
-        weights = self.positive * (1.0 if self.weights is None else self.weights)
+        if self.weights is None:
+            cases = values.compress(self.positive)
+            return float(cases.sum()) / len(cases)
+        weights = self.positive * self.weights
         return float((values * weights).sum() / weights.sum())
 
     def settle(self, direction: str | None, auc: float) -> str:
@@ -176,7 +179,8 @@ def check_sample(
     refuses. A `nan_policy` of None is for callers that offer none. `one_class`
     admits a sample of cases only, or of controls only.
     """
-    refuse_survival_outcome(y_true)
+    if (omit := str(nan_policy).lower() == "omit") or one_class:
+        refuse_survival_outcome(y_true)  # these read the labels before `check_labels`
     check = partial(check_vector, allow_nan=True) if numeric else label_column
     try:
         values = [check(name, column) for name, column in columns.items()]
@@ -188,7 +192,7 @@ def check_sample(
     if groups is not None:
         named["groups"] = groups = label_column("groups", groups)
     missing = missing_rows(named, nan_policy)
-    if str(nan_policy).lower() == "omit":
+    if omit:
         y_true = label_column("y_true", y_true)
         missing |= pd.isna(y_true)
         if sample_weight is not None:

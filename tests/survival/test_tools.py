@@ -56,6 +56,18 @@ def test_risks_are_those_of_the_held_out_calls():
     assert "censoring has nothing to do" in " ".join(repr(report).split())
 
 
+def test_a_test_set_gets_the_auc_of_the_function():
+    model, (new, outcome, _) = clone(MODEL).fit(X, OUTCOME), study(seed=1)
+    report = diagnostic_report(model, new, outcome, cv="prefit", train=(X, OUTCOME))
+    table = report.auc_by_horizon.loc["held_out"]
+    expected = time_dependent_auc(outcome, model.decision_function(new), table.index)
+    assert len(table) >= 8
+    assert_allclose(table.auc, expected.auc)
+    assert_allclose(table.low, expected.low, atol=0.02)
+    seen = diagnostic_report(model, X, OUTCOME, cv="prefit")
+    assert seen.auc_by_horizon.index.unique("sample").tolist() == ["apparent"]
+
+
 def test_figures_of_a_laboratory_table_with_competing_events():
     pytest.importorskip("matplotlib")
     from matplotlib.figure import Figure
