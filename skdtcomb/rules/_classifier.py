@@ -191,7 +191,7 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
 
     def _forget_fit(self) -> None:
         """Keep a fit that fails from leaving half of an earlier model usable."""
-        vars(self).pop("_cuts", None)
+        self.__dict__.pop("_cuts", None)
 
     def _learn_labels(self, y: Any) -> Labels:
         self._forget_fit()
@@ -294,7 +294,7 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        migrate(self, vars(self).pop("_format", 1))
+        migrate(self, self.__dict__.pop("_format", 1))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

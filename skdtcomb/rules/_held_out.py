@@ -33,7 +33,8 @@ class ScoredRows(NamedTuple):
 
     def take(self, rows: Ints | slice) -> "ScoredRows":
         """Select some rows."""
-        return self._make(None if each is None else each[rows] for each in self)
+        parts: list[Any] = list(self)
+        return ScoredRows(*(part if part is None else part[rows] for part in parts))
 
 
 def held_out_scores(model: Any, X: Any, fitted: ScoredRows) -> ScoredRows:

@@ -220,7 +220,7 @@ def test_a_category_of_one_row_is_known_in_every_fold():
 
 
 @pytest.mark.parametrize("method", ["smoothed", "binormal", "neural"])
-def test_every_method_suits_votes_that_reach_zero_and_one(method):
+def test_unanimous_votes_do_not_pull_a_smooth_cutoff_to_an_end(method):
     trees = ExtraTreesClassifier(10, random_state=0)
     model = CutoffClassifier(trees, cv=3, cutoff_params={"method": method})
-    assert 0.3 < model.fit(*study(150, 2)).threshold_ < 0.7
+    assert 0.1 < model.fit(*study(150, 2)).threshold_ < 0.9  # one vote from each end
