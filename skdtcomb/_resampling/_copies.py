@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.special import chdtri, rel_entr
 
 from .._numerics import Floats, Ints
+from .._numerics.hashing import hash_rows
 from ._digest import as_numbers
 
 _CRITICAL = chdtri(1, 2 * 0.001)  # of a one-sided G-test
@@ -22,54 +22,79 @@ def find_patients(X: Any, classes: Ints, counts: Ints | None = None) -> Ints:
     """
     counts = np.ones_like(classes) if counts is None else counts
     table = np.zeros((len(classes), 1)) if X is None else as_numbers(X)
-    # The first marker usually settles it, which spares sorting thousands of others.
-    if (first := _ranks(table[:, 0])).max() + 1 == counts.sum():
-        return first
-    columns = [first, *map(_ranks, table.T[1:])]
-    rows = _joint_ranks(columns, len(first))[0]
-    distinct = rows.max() + 1
-    if distinct == counts.sum() or _has_copies(columns, classes, counts, distinct):
+    rows = _row_ranks(table, len(table))[0]
+    if rows.max() + 1 == counts.sum() or _has_copies(table, rows, classes, counts):
         return rows.repeat(counts)
-    return _ranks(rows * len(rows) + classes).repeat(counts).argsort().argsort()
+    order = (rows * len(rows) + classes).repeat(counts).argsort()
+    return order.argsort()
 
 
-def _has_copies(columns: list[Ints], classes: Ints, counts: Ints, kinds: int) -> bool:
+@np.errstate(invalid="ignore")  # infinite values
+def _has_copies(table: Floats, rows: Ints, classes: Ints, counts: Ints) -> bool:
     """Test whether rows that tie in the finest marker agree in all else too often.
 
     Separate patients agree in the other markers and the label about as often when
     they are one step apart in that marker as when they tie in it. Copies agree only
     when they tie. Coarse markers are joined until they have many steps.
     """
-    columns = sorted(columns, key=lambda column: -column.max())
-    level, used = _joint_ranks(columns, np.sqrt(kinds))
+    table = table[_examples(rows)]
+    ordered = np.sort(table, axis=0)
+    n_steps = (np.diff(ordered, axis=0) > 0).sum(axis=0)
+    table = (table - ordered[0])[:, np.argsort(-n_steps, kind="stable")]
+    level, used = _row_ranks(table, np.sqrt(len(table)))
     # A marker's logarithm or reciprocal is the same marker.
-    others = [c for c in columns[used:] if np.ptp(c - level) and np.ptp(c + level)]
-    rest = _joint_ranks([classes, *others], len(level))[0]
-    cells = sparse.csr_array((counts.astype(float), (level, rest)))
-    size, variety = cells.sum(axis=1), np.diff(cells.indptr)
-    within = ((cells * cells).sum(axis=1) - size) / np.maximum(size * (size - 1), 1)
-    across = (cells[1:] * cells[:-1]).sum(axis=1) / (size[1:] * size[:-1])
+    changes = np.diff(table[level.argsort(kind="stable"), used:], axis=0)
+    differs = ~((changes >= 0).all(axis=0) | (changes <= 0).all(axis=0))
+    others = _ranks(hash_rows(table[:, used:][:, differs]))
+    rest = others[rows] * (classes.max() + 1) + classes
+    within, across, size, variety = _agreement(level[rows], rest, counts)
     # A step counts by its distinct rows, so a pile at a detection limit counts once.
     step = np.minimum(variety[1:], variety[:-1])
-    trials = np.r_[step * (size[1:] > 1), step * (size[:-1] > 1)]
-    if not trials.any():
+    upper, lower = step * (size[1:] > 1), step * (size[:-1] > 1)
+    if not (trials := upper.sum() + lower.sum()):
         return False
-    tied = np.average(np.r_[within[1:], within[:-1]], weights=trials)
-    apart = np.average(np.r_[across, across], weights=trials)
+    tied = (upper @ within[1:] + lower @ within[:-1]) / trials
+    apart = (upper + lower) @ across / trials
     # Each value has a neighbour on both sides: twice as many trials are apart.
-    table = trials.sum() * np.array([[tied, 1 - tied], [apart, 1 - apart]]) / [[2], [1]]
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    found = trials * np.array([[tied, 1 - tied], [apart, 1 - apart]]) / [[2], [1]]
+    expected = np.outer(found.sum(axis=1), found.sum(axis=0)) / found.sum()
     is_far = tied * (1 - apart) > _LEAST_ODDS_RATIO * apart * (1 - tied)
-    return bool(is_far and 2 * rel_entr(table, expected).sum() > _CRITICAL)
+    return bool(is_far and 2 * rel_entr(found, expected).sum() > _CRITICAL)
+
+
+def _agreement(level: Ints, rest: Ints, counts: Ints) -> tuple[Floats, ...]:
+    """Return the shares of pairs that agree in `rest`, in each level and each step.
+
+    Then come each level's numbers of rows and of distinct rows.
+    """
+    width = rest.max() + 1
+    cells, cell = np.unique(level * width + rest, return_inverse=True)
+    count, level = np.bincount(cell, counts), cells // width
+    above = cells.searchsorted(cells + width).clip(max=len(cells) - 1)
+    matches = count * count[above] * (cells[above] == cells + width)
+    size = np.bincount(level, count)
+    within = np.bincount(level, count * (count - 1)) / np.maximum(size**2 - size, 1)
+    across = np.bincount(level, matches)[:-1] / (size[1:] * size[:-1])
+    return within, across, size, np.bincount(level) * 1.0
 
 
 def _ranks(values: Floats | Ints) -> Ints:
     return np.unique(values, return_inverse=True)[1]
 
 
-def _joint_ranks(columns: list[Ints], enough: float) -> tuple[Ints, int]:
+def _examples(ranks: Ints) -> Ints:
+    """Return a row of each rank."""
+    examples = np.empty(ranks.max() + 1, np.intp)
+    examples[ranks] = np.arange(len(ranks))
+    return examples
+
+
+def _row_ranks(table: Floats, enough: float) -> tuple[Ints, int]:
     """Rank rows by their first columns, up to `enough` ranks, and count those used."""
-    ranks, used = columns[0], 1
-    while used < len(columns) and ranks.max() + 1 < enough:
-        ranks, used = _ranks(ranks * len(ranks) + columns[used]), used + 1
+    ranks, used = _ranks(table[:, 0]), 1
+    while used < table.shape[1] and ranks.max() + 1 < enough:
+        # Copies never come apart, so look for them before sorting thousands of columns.
+        if used in (1, 4, 16) and np.array_equal(table, table[_examples(ranks)[ranks]]):
+            break
+        ranks, used = _ranks(ranks * len(ranks) + _ranks(table[:, used])), used + 1
     return ranks, used

@@ -132,7 +132,19 @@ def class_codes(X: Any, y: Any, groups: Any) -> Ints:
     check_consistent_length(X, y, groups)
     if y is None:
         return np.zeros(X.shape[0] if hasattr(X, "shape") else len(X), np.int64)
-    return pd.factorize(_labels(y), sort=True, use_na_sentinel=False)[0]
+    return _codes(_labels(y))
+
+
+def _codes(values: np.ndarray) -> Ints:
+    """Enumerate values in sorted order. Small whole numbers need no hashing."""
+    if (
+        values.dtype.kind in "bi"
+        and len(values)
+        and 0 <= values.min() <= values.max() < 4 * len(values)
+    ):
+        values = values.astype(np.intp)
+        return ((np.bincount(values) > 0).cumsum() - 1)[values]
+    return pd.factorize(values, sort=True, use_na_sentinel=False)[0]
 
 
 def _labels(y: Any) -> np.ndarray:
@@ -155,7 +167,7 @@ def group_codes(groups: Any) -> Ints:
             f"in row {missing.argmax()}. Give each of those rows a group."
         )
     refuse_respelt_ids(names.ravel(), "groups")
-    return pd.factorize(names.ravel(), sort=True)[0]
+    return _codes(names.ravel())
 
 
 def class_counts(units: Ints, classes: Ints) -> Ints:

@@ -1,6 +1,7 @@
 """The estimators inside an estimator: finding, checking and seeding them."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -116,4 +117,7 @@ def fit_keywords(estimator: Any, name: str) -> list[str]:
             return fit_keywords(estimator.estimator, name)
         if is_kind(estimator, *_COMMITTEES):
             return [name]
-    return [name] if has_fit_parameter(estimator, name) else []
+    return [name] if _takes(type(estimator), name) else []
+
+
+_takes = lru_cache(has_fit_parameter)  # reading a signature is slow beside a small fit

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import FitFailedWarning
 
-from .._evaluation import auc, call_rates, keep_model, marker_names, predict_rows
-from .._numerics import Bools, Floats, Ints
+from .._evaluation import call_rates, keep_model, marker_names, predict_rows
+from .._numerics import Floats, Ints
 from .._public import public
 from .._resampling import (
     Cohort,
@@ -29,10 +29,6 @@ from ..rules import used_markers
 from . import _curves
 from ._bootstrap import Bootstrap
 
-_QUANTILES = {
-    "empirical": (_curves.empirical_errors, _curves.empirical_cutoffs),
-    "normal": (_curves.normal_errors, _curves.normal_cutoffs),
-}
 _MEASURES = ["auc", "sensitivity", "specificity"]
 _SAMPLES = ["in_bag", "out_of_bag", "original"]
 _MOST_LEVELS = 500
@@ -176,7 +172,7 @@ def bootstrap_roc(
         cohort = cohort._replace(groups=patients)
     weights = np.ones(len(rows)) if cohort.weights is None else cohort.weights
     levels = _check_levels(levels, len(cohort.y))
-    errors_at, cutoffs_at = _QUANTILES[check_option("quantiles", quantiles, _QUANTILES)]
+    quantiles = check_option("quantiles", quantiles, ["empirical", "normal"])
     seed = draw_seed(random_state)
     bootstrap = Bootstrap(n_resamples, stratify=stratify, random_state=seed)
     samples = bootstrap._copies(cohort.strata(), cohort.y, cohort.groups)
@@ -185,18 +181,19 @@ def bootstrap_roc(
     full = run_job(cohort, Job(template, None, keep_model))
     model, (score, called) = full.value
     names = marker_names(cohort.X)
-    assess = partial(_assess, partial(errors_at, levels=levels), len(names))
+    assess = partial(_assess, levels, quantiles, len(names))
     jobs = (Job(template, rows.repeat(n), partial(assess, n)) for n in samples)
     outcomes = run_jobs(cohort, jobs, n_resamples, n_jobs=n_jobs, progress=progress)
     resamples = _successes(outcomes)
     warn_once([full, *outcomes])
 
-    curves = {"apparent": errors_at(score, cohort.positive, [weights] * 2, levels)[0]}
+    whole = _curves.Samples(score, cohort.positive, [weights, weights])
+    curves = {"apparent": whole.errors(levels, quantiles)[0]}
     in_bag, out_of_bag = np.mean([each.errors for each in resamples], axis=0)
     curves |= _curves.blend(in_bag, out_of_bag, _curves.no_information(levels))
-    apparent = _measures(score, called, cohort.positive, weights)
+    apparent = [whole.aucs()[0], *call_rates(called, cohort.positive, weights)]
     table = _estimates(np.array(apparent), curves, resamples)
-    cutoffs = cutoffs_at(score, weights, levels)
+    cutoffs = whole.cutoffs(levels, quantiles)
     return BootstrapROCResult(
         **table.to_dict(),
         optimism=float(table.auc["apparent"] - table.auc["optimism_corrected"]),
@@ -213,30 +210,31 @@ def bootstrap_roc(
 
 
 class _Resample(NamedTuple):
-    errors: list[Floats]  # in and out of bag: FNR and FPR at each level
+    errors: Floats  # in and out of bag: FNR and FPR at each level
     measures: Floats  # _SAMPLES by _MEASURES
     negative_share: float
     used: Ints | None
 
 
 def _assess(
-    errors_at: Any, n_markers: int, copies: Ints, model: Any, cohort: Cohort
+    levels: Floats,
+    quantiles: str,
+    n_markers: int,
+    copies: Ints,
+    model: Any,
+    cohort: Cohort,
 ) -> _Resample:
     (score, called), positive = predict_rows(model, cohort), cohort.positive
     original = np.ones(len(score)) if cohort.weights is None else cohort.weights
-    bags = [original * copies, original * (copies == 0)]
+    weights = [original, original * copies, original * (copies == 0)]
+    samples = _curves.Samples(score, positive, weights)
+    rates = [call_rates(called, positive, each) for each in weights]
     return _Resample(
-        errors_at(score, positive, [original, *bags]),
-        np.array([_measures(score, called, positive, w) for w in [*bags, original]]),
-        float(np.average(~called, weights=original)),
+        samples.errors(levels, quantiles),
+        np.column_stack([samples.aucs(), rates])[[1, 2, 0]],
+        1 - float(original @ called / original.sum()),
         used_markers(model, np.arange(n_markers)) if n_markers else None,
     )
-
-
-def _measures(
-    score: Floats, called: Bools, positive: Bools, weights: Floats
-) -> list[float]:
-    return [auc(score, positive, weights), *call_rates(called, positive, weights)]
 
 
 def _check_levels(levels: Any, n_rows: int) -> Floats:

@@ -1,72 +1,65 @@
 """Error rates at a grid of cut-offs, and the .632 rules that blend them."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.special import ndtri
 
 from .._numerics import Bools, Floats
+from .._numerics.ranks import Counts
 
 _IN_BAG_SHARE = 0.632  # of distinct rows; the literature rounds 1 - 1/e so
 
 
-def empirical_errors(
-    score: Floats, positive: Bools, samples: list[Floats], levels: Floats
-) -> list[Floats]:
-    """Return each sample's FNR and FPR when a share `levels` of all rows is negative.
+class Samples:
+    """One score under several weightings of the rows, from one sort.
 
-    A sample is a weight for each row. The first is that of all rows, and gets no
-    result. A cut-off inside a tie calls a matching share of the tied rows, which is
-    the straight line that an ROC curve draws there.
+    The first weighting is that of all rows, and the second that of the training rows.
     """
-    rank = np.unique(score, return_inverse=True)[1] + 1
 
-    def below(weights: Floats) -> Floats:
-        return np.bincount(rank, weights).cumsum() / weights.sum()
+    def __init__(self, score: Floats, positive: Bools, weights: list[Floats]) -> None:
+        counted = weights[0] > 0
+        self.values, rank = np.unique(score[counted], return_inverse=True)
+        size = len(self.values) + 1
+        cell = rank + 1 + size * ~positive[counted]
+        at = np.array([np.bincount(cell, w[counted], 2 * size) for w in weights])
+        # By sample and class, cases first: the weight below each value, and in all.
+        self.below = at.reshape(-1, 2, size).cumsum(axis=2)
 
-    share = below(samples[0])
-    return _errors(lambda w: np.interp(levels, share, below(w)), positive, samples)
+    def aucs(self) -> list[float]:
+        """Return each sample's AUC."""
+        above = self.below[:, :, -1:] - self.below[:, :, :-1]
+        return [Counts(self.values, *each).auc() for each in above]
 
+    def errors(self, levels: Floats, quantiles: str) -> Floats:
+        """Return the FNR and FPR of each later sample when `levels` are negative.
 
-def normal_errors(
-    score: Floats, positive: Bools, samples: list[Floats], levels: Floats
-) -> list[Floats]:
-    """Return each sample's FNR and FPR at normal quantiles fitted to the second."""
-    if np.ptp(score[samples[1] > 0]) == 0:
-        return [no_information(levels) for _ in samples[1:]]
-    order = score.argsort()
-    places = score[order].searchsorted(
-        normal_cutoffs(score, samples[1], levels), "right"
-    )
-    return _errors(
-        lambda w: np.append(0, w[order].cumsum())[places] / w.sum(), positive, samples
-    )
+        An empirical cut-off inside a tie calls a matching share of the tied rows, which
+        is the straight line that an ROC curve draws there.
+        """
+        shares = self.below[1:] / self.below[1:, :, -1:]
+        if quantiles == "empirical":
+            pooled = self.below[0].sum(axis=0) / self.below[0, :, -1].sum()
+            rates = np.array(
+                [[np.interp(levels, pooled, c) for c in s] for s in shares]
+            )
+        elif np.count_nonzero(np.diff(self.below[1].sum(axis=0))) == 1:
+            rates = np.tile(levels, (len(shares), 2, 1))
+        else:
+            cutoffs = self.cutoffs(levels, quantiles)
+            rates = shares[:, :, self.values.searchsorted(cutoffs, "right")]
+        rates[:, 1] = 1 - rates[:, 1]
+        return rates
 
-
-def _errors(
-    negative: Callable[[Floats], Floats], positive: Bools, samples: list[Floats]
-) -> list[Floats]:
-    return [
-        np.array([negative(weights * positive), 1 - negative(weights * ~positive)])
-        for weights in samples[1:]
-    ]
-
-
-def empirical_cutoffs(score: Floats, weights: Floats, levels: Floats) -> Floats:
-    """Return the scores at or below which a share `levels` of the weight lies."""
-    order = np.flatnonzero(weights)[score[weights > 0].argsort()]
-    shares = weights[order].cumsum() / weights.sum()
-    # A level that falls between two rows gets the middle.
-    places = shares.searchsorted([levels - 1e-12, levels + 1e-12])
-    return score[order].take(places, mode="clip").mean(axis=0)
-
-
-def normal_cutoffs(score: Floats, weights: Floats, levels: Floats) -> Floats:
-    """Return the quantiles of a normal distribution fitted to the scores."""
-    mean = np.average(score, weights=weights)
-    return mean + np.sqrt(weights @ (score - mean) ** 2 / (weights.sum() - 1)) * ndtri(
-        levels
-    )
+    def cutoffs(self, levels: Floats, quantiles: str) -> Floats:
+        """Return quantiles of the training scores, or of a normal fitted to them."""
+        below = self.below[1].sum(axis=0)
+        if quantiles == "empirical":  # a level between two values gets the middle
+            places = (below[1:] / below[-1]).searchsorted(
+                [levels - 1e-12, levels + 1e-12]
+            )
+            return self.values.take(places, mode="clip").mean(axis=0)
+        mean = np.diff(below) @ self.values / below[-1]
+        variance = np.diff(below) @ (self.values - mean) ** 2 / (below[-1] - 1)
+        return mean + np.sqrt(variance) * ndtri(levels)
 
 
 def no_information(negative_share: Floats | np.floating) -> Floats:

@@ -354,15 +354,15 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
             raise
 
     def _fit_folds(self, template: Any, folds: Folds) -> Iterator[FoldFit]:
-        cohort, splits = folds()
+        (cohort, splits), pairwise = folds(), _input_tags(template).pairwise
         for train, test in splits:
-            if len(np.unique(cohort.positive[train])) < 2:
+            if not np.bincount(cohort.positive[train], minlength=2).all():
                 raise ValueError(
                     "A training fold holds one class. Use stratified folds, or "
                     "cv=None if a class has a single subject or group."
                 )
             known = cohort
-            if _input_tags(template).pairwise:
+            if pairwise:
                 known = cohort._replace(X=_safe_indexing(cohort.X, train, axis=1))
             yield fit_on(template, known, train), known, train, test
 

@@ -22,9 +22,9 @@ def probabilities(model: Any, X: Any) -> Floats:
 def log_odds(model: Any, X: Any) -> Floats:
     """Return the log odds of the second class, distinct even where it is certain."""
     # Each column is precise near 0, where the other has rounded to 1.
-    both = probabilities(model, X)
-    odds = finite(np.diff(np.log(np.maximum(both, TINY))))
-    lost = (both < TINY).any(axis=1)
+    logs = np.log(np.maximum(probabilities(model, X), TINY))
+    odds = finite(logs[:, 1] - logs[:, 0])
+    lost = np.abs(odds) >= -np.log(TINY) - 1e-9
     for method in "predict_log_proba", "decision_function":
         if lost.any() and hasattr(model, method):
             with np.errstate(divide="ignore"):
