@@ -16,7 +16,7 @@ from .._resampling import (
     prepare,
     warn_once,
 )
-from .._validation import check_number, declare_categories
+from .._validation import check_number
 from ..combiners import PanelCombiner
 from ..metrics import tail_probability
 
@@ -152,7 +152,7 @@ def panel_curve(
     tail_probability(confidence_level)
     seed = draw_seed(random_state)
     probe = PanelCombiner(1, required=required, costs=costs)
-    cohort = check_cohort(declare_categories(X), y, groups, pos_label, [probe])
+    cohort = check_cohort(X, y, groups, pos_label, [probe])
     limits = _limits(probe, cohort, max_markers, budgets)
     usual_repeats = 3 if len(cohort.y) <= _MOST_REPEATED_ROWS else 1
     n_repeats = check_repeats(n_repeats, cv, usual_repeats)
