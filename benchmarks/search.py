@@ -64,14 +64,16 @@ def large():
     cases = [
         ("PT", "2,000 rows", markers(2_000), 3),
         ("PT", "10,000 rows", markers(10_000), 8),
-        ("PT", "100,000 rows", markers(100_000), 40),
-        ("PT", "1,000,000 rows", markers(1_000_000), 50),
-        ("PT", "100,000 rows of noise", markers(100_000, signal=0), 400),
+        ("PT", "100,000 rows", markers(100_000), 15),
+        ("PT", "1,000,000 rows", markers(1_000_000), 15),
+        ("PT", "100,000 rows of noise", markers(100_000, signal=0), 100),
         ("stepwise", "100,000 rows", markers(100_000), 5),
         ("stepwise", "1,000,000 rows", markers(1_000_000), 5),
         ("stepwise", "breast cancer, 569 x 30", cancer, 250),
         ("stepwise", "10,000 x 50", markers(10_000, 50, signal=0.5), 2_500),
     ]
+    X, y = markers(200_000, 3)
+    cases.append(("minmaxiqr", "200,000 x 3", (np.exp(X / 2), y), 40))
     for n_rows, target in ((225, 3), (100_000, 10)):
         X, y = markers(n_rows)
         cases.append(("add", f"{n_rows:,} rows", (np.exp(X / 2), y), target))

@@ -24,6 +24,8 @@ from tests.combiners.oracles import (
 )
 
 EMPIRICAL = {"method": "empirical"}
+pytestmark = pytest.mark.filterwarnings("ignore::skdtcomb.exceptions.OneClassWarning")
+
 OBJECTIVES = ["auc", "youden", "sensitivity", "specificity"]
 
 
@@ -48,6 +50,7 @@ def test_two_markers_equal_exact_brute_force(objective, block, monkeypatch):
     if block % 2:  # make small problems branch as large ones do
         monkeypatch.setattr(auc, "_FEW_CROSSINGS", 4)
         monkeypatch.setattr(auc, "_MAX_CROSSINGS", 16)
+        monkeypatch.setattr(operating, "_MANY_LINES", 4)
     for seed in range(110 * block, 110 * (block + 1)):
         X, sick, weights = integer_problem(seed)
         floor = None if objective in OBJECTIVES[:2] else [0.5, 0.8, 0.9, 1.0][seed % 4]
@@ -76,7 +79,8 @@ def test_hundreds_of_rows_equal_a_sweep_over_all_pairs(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_youden_on_hundreds_of_rows_equals_all_crossings(seed):
+def test_youden_on_hundreds_of_rows_equals_all_crossings(seed, monkeypatch):
+    monkeypatch.setattr(operating, "_MANY_LINES", 30)
     rng = np.random.default_rng(seed)
     sick = rng.random(260) < 0.3
     X = np.exp(rng.normal(size=(260, 2)) + seed / 3 * sick[:, None])
@@ -153,6 +157,36 @@ def test_large_data_stop_at_a_gap_that_holds():
         model = PepeThompsonCombiner(tol=tol).fit(X, sick)
         assert 0 < model.optimality_gap_ <= most
         assert 0 <= exact.objective_ - model.objective_ <= model.optimality_gap_
+
+
+def awkward_sample(seed):
+    """Skewed, rounded, zero-inflated, nearly collinear or pure noise; some weighted."""
+    rng = np.random.default_rng(seed)
+    sick = rng.random(3000) < [0.5, 0.1][seed % 2]
+    X = rng.normal(size=(3000, 2)) + np.outer(sick, rng.normal(size=2)) * (seed % 7 > 0)
+    X = [X, np.exp(2 * X), X.round(1), X.clip(0), X @ [[1, 1], [0, 1e-3]]][seed % 5]
+    return X, sick, rng.integers(1, 9 if seed % 3 == 0 else 2, size=3000)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_histograms_prove_a_gap_that_holds(seed, monkeypatch):
+    X, sick, weights = awkward_sample(seed)
+    exact = PepeThompsonCombiner().fit(X, sick, weights).objective_
+    monkeypatch.setattr(auc, "_MANY_ROWS", 0)
+    for tol in (1e-7, 1e-4, 1e-2):
+        model = PepeThompsonCombiner(tol=tol).fit(X, sick, weights)
+        assert -1e-12 <= exact - model.objective_ <= model.optimality_gap_ + 1e-12
+        assert model.optimality_gap_ <= tol
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_trimming_cells_changes_no_optimum(seed, monkeypatch):
+    X, sick, weights = awkward_sample(seed)
+    floor = None if seed % 3 == 0 else [0.5, 0.8, 0.97, 1.0][seed % 4]
+    model = StepwiseCombiner(OBJECTIVES[1 + seed % 3], floor=floor, cutoff="youden")
+    trimmed = model.fit(X, sick, weights).objective_
+    monkeypatch.setattr(operating, "_MANY_LINES", 10**9)
+    assert trimmed == pytest.approx(model.fit(X, sick, weights).objective_, abs=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -14,11 +14,13 @@ import numpy as np
 
 from ..arrays import Floats
 from ..jit import jit
-from .plane import RESOLUTION, Plane
+from .plane import Plane
 
 _MAX_BINS = 1 << 17
 _MAX_PARTS = 8
 _BLOCK = 1024
+# An arc this narrow is left to the exact search, which bounds the work done here.
+_NARROWEST = 1e-4
 
 
 class Screening(NamedTuple):
@@ -46,19 +48,19 @@ def screen(plane: Plane, floor: float, tol: float, n_sides: int) -> Screening:
             ceiling = -bound
             break
         middle = (start + end) / 2
-        value, tied = bins.count(side, middle, middle, tol / total)
+        value, tied = bins.count(side, middle, middle, _MAX_BINS)
         if value > best:
             best, position = value, side + middle
         slack, room = -bound - value, max(best, floor) + tol - value
-        if (tied > room / 2 and tied > slack / 4) or end - start < RESOLUTION:
+        if (tied > room / 2 and tied > slack / 4) or end - start < _NARROWEST:
             open_arcs.append((side, start, end))
             continue
         n_parts = min(max(math.ceil(1.25 * slack / room), 2), _MAX_PARTS)
         edges = np.linspace(start, end, n_parts + 1).tolist()
+        # Fewer bins are quicker, and tie more pairs in proportion.
+        n_bins = _MAX_BINS * min(8 * tied / max(room, slack / n_parts) + 1 / 64, 1)
         for first, last in pairwise(edges):
-            most = sum(
-                bins.count(side, first, last, max(room, slack / n_parts) / total)
-            )
+            most = sum(bins.count(side, first, last, int(n_bins)))
             heapq.heappush(arcs, (max(-most, bound), side, first, last))
     return Screening(best, position, ceiling, _joined(open_arcs))
 
@@ -86,12 +88,11 @@ class _Bins:
         self.covariance = np.kron([[1, -1], [-1, 1]], (corners * weights) @ corners.T)
 
     def count(
-        self, side: int, start: float, end: float, precision: float
+        self, side: int, start: float, end: float, n_bins: int
     ) -> tuple[float, float]:
         """Weigh the pairs that bins put in order on an arc, and those in one bin."""
-        half = int(min(4 / precision + 16, _MAX_BINS // 2))
         ends = self._standardized(side, start), self._standardized(side, end)
-        totals = self.totals[: 4 * half + 2]
+        totals = self.totals[: 4 * (n_bins // 2) + 2]
         return _count_bins(*self.plane.side(side), self.plane.weights, *ends, totals)
 
     def _standardized(self, side: int, along: float) -> tuple[float, float, float]:

@@ -4,7 +4,8 @@ Along a side, a rule is a point (position, threshold) and a row is a line. The p
 is cut into cells. Lines that pass above a cell become counts and lines below it are
 dropped, so cells are cheap once they are small. Calling every line that enters a
 cell correctly bounds the rules in it. Cells that can still win are halved until they
-hold few lines, and a best threshold then lies on one of their positive lines.
+hold few lines, and a best threshold then lies on one of their positive lines. A cell
+with many lines is first trimmed to the thresholds that can win.
 """
 
 from typing import NamedTuple
@@ -16,6 +17,9 @@ from ..jit import jit, jit_inner, jit_sums
 from .plane import RESOLUTION, TIE, Optimum, Plane, middle_of_widest
 
 _FEW_LINES = 18
+_MANY_LINES = 500
+_LAYERS = 256
+_BLOCK = 1024
 _SAMPLE = 16
 _MAX_DEPTH = 400
 _MAX_STRETCHES = 256
@@ -65,7 +69,9 @@ def search_operating_point(plane: Plane, floor: float, goal: Goal) -> Optimum | 
         lines[:2], lines[2] = plane.side(side), plane.weights
         n_cells = -1
         while n_cells:
-            n_cells, value, count = _advance(lines, cells, n_cells, limits, best, found)
+            n_cells, value, count = _advance(
+                lines, cells, n_cells, limits, best, found, _MANY_LINES
+            )
             if value > best:
                 best, stretches = value, []
             stretches += [(side + a, side + b) for a, b in found[:count].tolist()]
@@ -152,6 +158,86 @@ def _gather(lines: Floats, cells: Floats, cell: int) -> None:
 
 
 @jit_inner
+def _sample(lines: Floats, cells: Floats, cell: int, size: int, sample: Floats) -> int:
+    """Take the ends of at most `size` of a cell's own lines, and say how many."""
+    a, b = cells[cell, _START], cells[cell, _END]
+    low_a, low_b = cells[cell, _LOW_START], cells[cell, _LOW_END]
+    high_a, high_b = cells[cell, _HIGH_START], cells[cell, _HIGH_END]
+    i = sampled = 0
+    stride = int(cells[cell, _OWN]) // size + 1
+    while i < cells[cell, _COUNT]:
+        at_a = (1 - a) * lines[0, i] + a * lines[1, i]
+        at_b = (1 - b) * lines[0, i] + b * lines[1, i]
+        inside = ((at_a >= low_a) | (at_b >= low_b)) != (
+            (at_a > high_a) & (at_b > high_b)
+        )
+        sample[sampled, 0], sample[sampled, 1] = at_a, at_b
+        sampled += inside
+        i += stride if inside else 1  # a fixed stride can miss all the cell's lines
+    return sampled
+
+
+@jit_inner
+def _layers(sample: Floats, size: int, end: int) -> tuple[float, float]:
+    """Return the foot and the thickness of layers that span most of a sample's end."""
+    mean = spread = 0.0
+    for i in range(size):
+        mean += sample[i, end] / size
+    for i in range(size):
+        spread += abs(sample[i, end] - mean) / size
+    return mean - 3 * spread, 6 * spread / _LAYERS
+
+
+@jit_inner
+def _trim(
+    lines: Floats, cells: Floats, cell: int, goal: _Limits, best: float, sample: Floats
+) -> bool:
+    """Bound many thin layers of a cell in one pass, and shave off those that lose.
+
+    Layers run along the lines. Layer k ends k steps above the foot, and the first and
+    the last are unbounded. Return False if none can win.
+    """
+    a, b = cells[cell, _START], cells[cell, _END]
+    sampled = _sample(lines, cells, cell, 4 * _SAMPLE, sample)
+    foot_a, step_a = _layers(sample, sampled, 0)
+    foot_b, step_b = _layers(sample, sampled, 1)
+    if step_a * step_b <= 1e-9 * (1 + abs(foot_a) + abs(foot_b)) * (step_a + step_b):
+        return True  # rounding could put a line in the wrong layer
+    first, last, weights = lines[0], lines[1], lines[2]
+    count, per_a, per_b = int(cells[cell, _COUNT]), 1 / step_a, 1 / step_b
+    sums, slots = np.empty(2 * _LAYERS + 4), np.empty(_BLOCK, np.uint32)
+    for slot in range(len(sums)):
+        sums[slot] = 0.0
+    for offset in range(0, count, _BLOCK):
+        # Finding the layers apart from filling them lets the arithmetic vectorise.
+        size = count - offset if count - offset < _BLOCK else _BLOCK
+        for k in range(size):
+            i = np.uint64(offset + k)
+            at_a = ((1 - a) * first[i] + a * last[i] - foot_a) * per_a
+            at_b = ((1 - b) * first[i] + b * last[i] - foot_b) * per_b
+            # A positive counts in the layers that it reaches, a negative under it.
+            is_positive = weights[i] > 0
+            at = at_a if (at_a > at_b) == is_positive else at_b
+            at += 1.001 if is_positive else -0.001
+            at = _clip(at, is_positive - 1.0, is_positive - 1.0 + _LAYERS)
+            slots[k] = 2 * np.int32(1 + at) + is_positive
+        for k in range(size):
+            sums[slots[k]] += weights[np.uint64(offset + k)]
+    tp, fp, lowest, highest = cells[cell, _TP], cells[cell, _FP], -1, -1
+    for layer in range(_LAYERS, -1, -1):
+        tp, fp = tp + sums[2 * layer + 3], fp - sums[2 * layer + 2]
+        if _value(tp, fp, goal) > best - TIE:
+            lowest, highest = layer, layer if highest < 0 else highest
+    for edge, steps in enumerate((lowest - 1, highest)):
+        at_a, at_b = foot_a + steps * step_a, foot_b + steps * step_b
+        start, inward = _LOW_START + 2 * edge, 1 - 2 * edge
+        by_a, by_b = at_a - cells[cell, start], at_b - cells[cell, start + 1]
+        if 0 <= steps < _LAYERS and inward * by_a >= 0 and inward * by_b >= 0:
+            cells[cell, start], cells[cell, start + 1] = at_a, at_b
+    return highest >= 0
+
+
+@jit_inner
 def _middle(sample: Floats, size: int, end: int, low: float, high: float) -> float:
     """Return a value between the limits that roughly halves the sample at one end."""
     cut = (low + high) / 2
@@ -173,7 +259,9 @@ def _middle(sample: Floats, size: int, end: int, low: float, high: float) -> flo
 
 
 @jit_inner
-def _halve(lines: Floats, cells: Floats, cell: int, sample: Floats) -> bool:
+def _halve(
+    lines: Floats, cells: Floats, cell: int, sample: Floats, is_slim: bool
+) -> bool:
     """Replace a cell by two, cut whichever way puts fewer sampled lines in both.
 
     Return False if it is a sliver that would have to be cut narrower still.
@@ -181,18 +269,7 @@ def _halve(lines: Floats, cells: Floats, cell: int, sample: Floats) -> bool:
     a, b = cells[cell, _START], cells[cell, _END]
     low_a, low_b = cells[cell, _LOW_START], cells[cell, _LOW_END]
     high_a, high_b = cells[cell, _HIGH_START], cells[cell, _HIGH_END]
-    count = int(cells[cell, _COUNT])
-    i = sampled = 0
-    stride = int(cells[cell, _OWN]) // _SAMPLE + 1
-    while i < count:
-        at_a = (1 - a) * lines[0, i] + a * lines[1, i]
-        at_b = (1 - b) * lines[0, i] + b * lines[1, i]
-        inside = ((at_a >= low_a) | (at_b >= low_b)) != (
-            (at_a > high_a) & (at_b > high_b)
-        )
-        sample[sampled, 0], sample[sampled, 1] = at_a, at_b
-        sampled += inside
-        i += stride if inside else 1  # a fixed stride can miss all the cell's lines
+    sampled = _sample(lines, cells, cell, _SAMPLE, sample)
     cut_a = _middle(sample, sampled, 0, low_a, high_a)
     cut_b = _middle(sample, sampled, 1, low_b, high_b)
     low, high = (low_a + low_b) / 2, (high_a + high_b) / 2
@@ -207,7 +284,8 @@ def _halve(lines: Floats, cells: Floats, cell: int, sample: Floats) -> bool:
         cells[cell + 1, field] = cells[cell, field]
     # A layer that keeps nearly all lines is no progress, however few both hold.
     divides = in_upper < 0.9 * sampled and in_lower < 0.9 * sampled
-    if divides and in_upper + in_lower - sampled < in_both_columns:
+    is_better = in_upper + in_lower - sampled < in_both_columns
+    if divides and is_better and not (is_slim and b - a > RESOLUTION):
         cells[cell, _HIGH_START] = cells[cell + 1, _LOW_START] = cut_a
         cells[cell, _HIGH_END] = cells[cell + 1, _LOW_END] = cut_b
         return True
@@ -288,6 +366,7 @@ def _advance(
     goal: _Limits,
     best: float,
     found: Floats,
+    many_lines: int,
 ) -> tuple[int, float, int]:
     """Work on a stack of cells for a while, starting one if `n_cells` is negative.
 
@@ -303,16 +382,22 @@ def _advance(
         if cells[cell, _BOUND] <= best - TIE:
             continue
         work += int(cells[cell, _COUNT]) + 100
-        own = cells[cell, _OWN]
+        own, is_slim = cells[cell, _OWN], False
+        if own > many_lines:
+            if not _trim(lines, cells, cell, goal, best, events):
+                continue
+            _assess(lines, cells, cell, goal)
+            # While trimming works, it leaves nothing for a cut into layers to gain.
+            is_slim, own = cells[cell, _OWN] < 0.99 * own, cells[cell, _OWN]
         is_last = own <= _FEW_LINES or cells[cell, _DEPTH] >= _MAX_DEPTH
         # Moving a line costs several times as much as assessing it once more.
-        if is_last or own < 0.4 * cells[cell, _COUNT]:
+        if is_last or own < (0.85 if is_slim else 0.4) * cells[cell, _COUNT]:
             _gather(lines, cells, cell)
         if is_last:
             best, n_found = _walk(
                 lines, cells, cell, goal, best, found, n_found, events
             )
-        elif _halve(lines, cells, cell, events):
+        elif _halve(lines, cells, cell, events, is_slim):
             for half in range(cell, cell + 2):
                 _assess(lines, cells, half, goal)
             if cells[cell, _PROMISE] > cells[cell + 1, _PROMISE]:

@@ -24,6 +24,9 @@ _RANDOM_DIRECTIONS = 10
 # Local optima differ by a few rows, so more starts pay only in small samples.
 _NUDGES = 3
 _SMALL_SAMPLE = 2_000
+# In a large one the objective is nearly smooth, and needs no more random directions
+# than there are features.
+_LARGE_SAMPLE = 50_000
 _LEVELS = np.array([0, 0.005, 0.05, 0.25, 0.5, 0.75, 0.95, 0.995, 1])
 
 
@@ -106,6 +109,7 @@ class _Search:
         self.features = list(map(Feature, self.scaled.T, self.magnitudes.tolist()))
         self.units = np.eye(len(self.columns))
         self.rng = np.random.default_rng(0)
+        self.n_rows = weights.sum() / one_observation(weights)
 
     def forward(self, limit: int, sparse: bool) -> list[_Score]:
         """Return the score after each feature has entered."""
@@ -150,7 +154,7 @@ class _Search:
     def refine_from_several_starts(self, greedy: _Score, limit: int) -> _Score:
         """Refine the greedy score, the logistic one, and nudges of the best so far."""
         best = self._refine(greedy, limit)
-        small = self.weights.sum() / one_observation(self.weights) <= _SMALL_SAMPLE
+        small = self.n_rows <= _SMALL_SAMPLE
         for attempt in range(1 + _NUDGES * small):
             if self._is_perfect(best):
                 break
@@ -177,10 +181,13 @@ class _Search:
 
     def _refine(self, score: _Score, limit: int) -> _Score:
         """Search along each feature and along random directions, while that pays."""
+        n_random = _RANDOM_DIRECTIONS
+        if self.n_rows > _LARGE_SAMPLE:
+            n_random = min(n_random, len(self.units))
         for _ in range(_MAX_SWEEPS):
             before = score.value
             feature = self._feature(score.weights)
-            for j in range(len(self.units) + _RANDOM_DIRECTIONS):
+            for j in range(len(self.units) + n_random):
                 toward = j if j < len(self.units) else self._random_direction(score)
                 # A move at equal value is kept: it centres the score on its plateau.
                 bar = score.value - TIE / 2
