@@ -4,6 +4,7 @@ from ._accuracy import Accuracy
 from ._added_value import AddedValue
 from ._benefit import Benefit
 from ._calibration import RiskCalibration
+from ._card import PanelChoice, PointsCard
 from ._discrimination import Discrimination
 from ._methods import Methods
 from ._model import Model
@@ -19,6 +20,8 @@ SECTIONS: list[type[Section]] = [
     Summary,
     Participants,
     TheRule,
+    PointsCard,
+    PanelChoice,
     Model,
     Discrimination,
     AddedValue,

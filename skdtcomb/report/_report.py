@@ -88,6 +88,10 @@ class DiagnosticReport:
         in auc, sensitivity at its own specificity, brier and net_benefit.
     reference_table : DataFrame or None
         Those four figures of the combination and of the reference.
+    points_table, risk_table : DataFrame or None
+        The card of a `PointsCombiner`: its items, and each total's risk and call.
+    runners_up : DataFrame or None
+        The panels that a `PanelCombiner` rated next best.
     subgroups : DataFrame or None
         The size, sensitivity, specificity and auc of each subgroup, with limits.
     risk_by_call : DataFrame or None
