@@ -34,7 +34,8 @@ class PanelCombiner(SupportMixin, AutoCombiner):
         The most markers in the panel. None leaves it to the budget.
     required : list of str or int, default=None
         Names or positions of columns that are in every panel, such as age and sex.
-        They count towards neither `max_markers` nor `budget`.
+        They count towards neither `max_markers` nor `budget`. As in scikit-learn, an
+        integer is always a position.
     costs : mapping or array-like of shape (n_features,), default=None
         The cost of each marker, by name or in the order of the columns.
     budget : float, default=None

@@ -95,21 +95,21 @@ def searched_markers(
     most = max_panels or MOST_PANELS
     if count(markers, most) <= most:
         return markers
-    # A shortlist that leaves no real choice would be forward selection in disguise.
-    least = min(2 * limits.size, len(markers))
+    remedy = ". Give max_panels a number, to search a shortlist."
+    if max_panels is not None:
+        remedy = (
+            ", even on a shortlist. Lower max_markers or the budget, or select many "
+            "markers with PenalizedCombiner."
+        )
     if max_panels is not None and limits.size <= _MOST_SIZE:
         ranked = search.rank(limits, markers)
         lengths = range(1, len(ranked))
         length = bisect_right(lengths, most, key=lambda n: count(ranked[:n], most))
-        if length >= least:
+        # A shortlist that leaves no real choice would be forward selection in disguise.
+        bought = limits.costs[ranked[: limits.size]].cumsum() <= limits.budget
+        if length >= 2 * bought.sum():
             return np.sort(ranked[:length])
     raise ValueError(
         f"Up to {limits.size} of {len(markers):,} markers make more than {most:,} "
-        "panels, so the search would take too long"
-        + (
-            ". Give max_panels a number, to search a shortlist."
-            if max_panels is None
-            else f", even on a shortlist of {least}. Lower max_markers or the budget, "
-            "or select many markers with LassoCombiner."
-        )
+        f"panels, so the search would take too long{remedy}"
     )

@@ -153,7 +153,16 @@ def test_limits_at_their_edges():
         ({"costs": [3] * 200, "budget": 2}, "buys no marker.*'x0', costs 3"),
         ({"max_markers": None}, "Nothing limits"),
         ({"max_markers": 0}, "max_markers must be"),
-        ({"max_markers": 20}, "too long, even on a shortlist of 40"),
+        ({"max_markers": 20}, "too long, even on a shortlist"),
+        (
+            {
+                "max_markers": None,
+                "max_panels": None,
+                "costs": range(200),
+                "budget": 900,
+            },
+            "too long",
+        ),
         ({"max_markers": 8, "max_panels": None}, "too long. Give max_panels"),
     ],
 )
@@ -172,6 +181,13 @@ def test_integer_weights_equal_repeated_rows(kind):
     repeated = kind().fit(X.iloc[rows], np.asarray(y)[rows])
     np.testing.assert_allclose(weighted.predict_proba(X), repeated.predict_proba(X))
     assert weighted.threshold_ == pytest.approx(repeated.threshold_)
+
+
+@pytest.mark.parametrize("kind", BOTH)
+def test_enormous_weights_keep_copies_of_a_marker_apart(kind):
+    X, sick = hidden_pair(5, np.random.default_rng(0))
+    model = kind().fit(np.hstack([X, X]), sick, np.full(400, 1e18))
+    assert model.get_support(indices=True).max() < 5
 
 
 @pytest.mark.parametrize("kind", BOTH)

@@ -101,7 +101,7 @@ def roundest(low: Floats, high: Floats) -> Floats:
     decimal digits give, so a typed value that equals a limit reaches it.
     """
     found = np.full(low.shape, np.nan)
-    some = high - low > np.maximum(1e-12 * np.abs(high), 1e-300)
+    some = high - low > np.maximum(1e-14 * np.abs(high), 1e-305)
     low, high = low[some], high[some]
     power = np.floor(np.log10(high - low))
     up, down = 10 ** np.maximum(power, 0), 10 ** np.maximum(-power, 0)

@@ -19,6 +19,8 @@ _PRECISION = 1.5
 # The deviance that a finer limit must gain, and that smaller points may lose.
 _FINER, _SMALLER = 0.5, 0.1
 _MAX_SWEEPS = 5
+# Beside more weight than this, the prior would be lost in rounding.
+_MOST_WEIGHT = 1e9
 # Closer gains than this are ties, which go to the first item.
 _TIE = 1e-7
 
@@ -48,6 +50,7 @@ def search_points(
     items: Items, target: Floats, weights: Floats, max_items: int, max_points: int
 ) -> Card:
     """Add items one by one, exchange each while that helps, and round their slopes."""
+    weights = weights * min(_MOST_WEIGHT / weights.sum(), 1)
     search = _Search(items, target, weights)
     best = empty = search.fit([], np.array([logit(weights @ target / weights.sum())]))
     while len(best.items) < max_items:

@@ -39,6 +39,10 @@ def count_panels(limits: Limits, markers: Ints, most: int) -> int:
     costs, size = np.sort(limits.costs[markers]), min(limits.size, len(markers))
     if costs[len(costs) - size :].sum() <= limits.budget:
         return sum(math.comb(len(costs), k) for k in range(1, size + 1))
+    # Any k markers that each cost at most a k-th of the budget make a panel.
+    cheap = costs.searchsorted(limits.budget / np.arange(1, size + 1), side="right")
+    if sum(math.comb(n, k) for k, n in enumerate(cheap.tolist(), 1)) > most:
+        return most + 1
     none, starts = np.zeros(0), np.zeros(len(costs) + 1, np.int64)
     problem = (np.zeros((0, 0)), none, starts, np.zeros(len(costs)), costs)
     return _walk(*problem, limits.budget, most, none, np.zeros((0, size), np.int64))
@@ -65,7 +69,8 @@ class PanelSearch:
         root = np.sqrt(weights / total)
         self.design, self.owner = design * root[:, None], owner
         self.outcome = (positive - prevalence) * root / np.sqrt(variance)
-        self.ridge = 1 / (_PRIOR_SD**2 * variance * total)
+        # The floor keeps copies of a marker apart under enormous weights.
+        self.ridge = max(1 / (_PRIOR_SD**2 * variance * total), 1e-9)
         self.squares = (self.design**2).sum(axis=0)
         self.required = required[owner]
         freedom = self._by_marker(self.squares / (self.squares + self.ridge), required)
