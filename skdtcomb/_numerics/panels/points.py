@@ -21,8 +21,8 @@ _FINER, _SMALLER = 0.5, 0.1
 _MAX_SWEEPS = 5
 # Beside more weight than this, the prior would be lost in rounding.
 _MOST_WEIGHT = 1e9
-# Closer gains than this are ties, which go to the first item.
-_TIE = 1e-7
+# Gains closer than this for each row are ties, which go to the first item.
+_TIE = 1e-9
 
 
 class Card(NamedTuple):
@@ -54,7 +54,7 @@ def search_points(
     search = _Search(items, target, weights)
     best = empty = search.fit([], np.array([logit(weights @ target / weights.sum())]))
     while len(best.items) < max_items:
-        if (larger := search.extend(best)).deviance >= best.deviance - _TIE:
+        if (larger := search.extend(best)).deviance >= best.deviance - search.tie:
             break
         best = larger
     settled = 1  # the item that came last is the best one beside the others
@@ -63,7 +63,9 @@ def search_points(
             break
         # The oldest item leaves, and it or a better one comes back as the newest.
         rival = search.extend(search.fit(best.items[1:], np.delete(best.coef, 1)))
-        if rival.deviance < best.deviance - _TIE and len(rival.coef) == len(best.coef):
+        if rival.deviance < best.deviance - search.tie and len(rival.coef) == len(
+            best.coef
+        ):
             best, settled = rival, 1
         else:
             turned = np.append(best.coef[0], np.roll(best.coef[1:], -1))
@@ -82,6 +84,7 @@ def search_points(
 class _Search:
     def __init__(self, items: Items, target: Floats, weights: Floats) -> None:
         self.items, self.target, self.weights = items, target, weights
+        self.tie = _TIE * weights.sum()
         # A row with a risk for its outcome is a case and a control that share it.
         self.is_case = np.repeat([True, False], len(target))
         self.shares = np.concatenate([target * weights, (1 - target) * weights])
@@ -116,7 +119,7 @@ class _Search:
         gain = score**2 / (squares + _PRECISION - explained)
         gain -= _FINER * self.items.fine
         gain[fit.items] = -np.inf
-        item = int((gain >= gain.max() - _TIE).argmax())
+        item = int((gain >= gain.max() - self.tie).argmax())
         return self.fit([*fit.items, item], np.append(fit.coef, 0.0))
 
     def solve(self, design: Floats, precision: Floats, start: Floats) -> Floats:
