@@ -21,23 +21,30 @@ validation:
   anchors: warn
 nav:
   - Getting started: index.md
-  - Methods:
+  - Fit:
       - choosing.md
+      - auto.md
+      - panels.md
+      - inputs.md
       - combiners.md
       - objectives.md
       - nonlinear.md
       - catalogue.md
-      - longitudinal.md
       - imbalanced.md
-  - Assessment:
-      - cutoffs.md
-      - roc.md
+      - longitudinal.md
+      - survival.md
+  - Choose a cut-off: cutoffs.md
+  - Validate:
       - validation.md
+      - roc.md
+  - Report:
       - reports.md
-  - Practice:
-      - inputs.md
+      - planning.md
+  - Hand over: rules.md
+  - Reference:
+      - methods.md
+      - performance.md
       - parallel.md
       - coming-from-r.md
-      - performance.md
       - contributing.md
-  - api.md
+      - api.md

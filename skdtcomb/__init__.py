@@ -10,6 +10,7 @@ from . import (
     planning,
     plot,
     rules,
+    survival,
 )
 from ._public import _new as _new
 from .catalog import available_methods, make_combiner
@@ -78,4 +79,5 @@ __all__ = [
     "planning",
     "plot",
     "rules",
+    "survival",
 ]

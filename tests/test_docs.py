@@ -32,6 +32,6 @@ def test_quickstart(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(ROOT / "docs/examples/quickstart.py"), run_name="__main__")
     printed = capsys.readouterr().out
-    assert re.search(r"Expected AUC on new patients: 0\.9[45]", printed)
-    assert "'malignant' if " in printed
-    assert "mean texture" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert re.search(r"Combination +0\.8[3-9]", printed)  # the true risk has 0.875
+    assert re.search(r"The rule: 1 if expit\(.*interp\(crp, ", printed)
+    assert "ferritin" in (tmp_path / "report.html").read_text(encoding="utf-8")
