@@ -5,10 +5,17 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 from PIL import Image
-from sklearn.datasets import load_breast_cancer
+from sklearn.pipeline import make_pipeline
 
 from skdtcomb import LogisticCombiner, diagnostic_report
-from skdtcomb.plot import ComparisonDisplay
+from skdtcomb.datasets import make_laboratory_table
+from skdtcomb.preprocessing import MarkerEncoder
+
+NAMES = {
+    "crp": "CRP (mg/L)",
+    "d_dimer": "D-dimer (ng/mL)",
+    **{name: name.capitalize() for name in ("albumin", "centre", "smoker")},
+}
 
 
 def save(display, path):
@@ -19,17 +26,24 @@ def save(display, path):
 
 
 def main(folder=Path(__file__).parents[1] / "images"):
-    data = load_breast_cancer(as_frame=True)
-    X = data.data[["mean radius", "mean texture"]]
-    y = data.target.map({0: "malignant", 1: "benign"})
+    X, y = make_laboratory_table(600, n_centres=3, random_state=0)
+    model = make_pipeline(MarkerEncoder(transform="log"), LogisticCombiner())
     Path(folder).mkdir(exist_ok=True)
-
-    report = diagnostic_report(LogisticCombiner(pos_label="malignant"), X, y)
-    for figure in "roc", "distribution", "trade_off", "boundary":
-        save(report.plot(figure), Path(folder, f"{figure}.png"))
-    methods = ["logistic", "SL", "minmax", "sgam"]
-    forest = ComparisonDisplay.from_estimator(methods, X, y, pos_label="malignant")
-    save(forest, Path(folder, "comparison.png"))
+    for columns, figures in [
+        (["crp", "d_dimer", "albumin"], ["roc", "subgroups", "trade_off"]),
+        (["crp", "albumin"], ["boundary"]),
+    ]:
+        shown = [*columns, "centre", "smoker"]
+        report = diagnostic_report(
+            model,
+            X[columns],
+            y,
+            subgroups=X[["centre", "smoker"]],
+            class_names=("No surgery", "Surgery"),
+            display_names={name: NAMES[name] for name in shown},
+        )
+        for figure in figures:
+            save(report.plot(figure), Path(folder, f"{figure}.png"))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from .._validation import check_number, check_option
 from ..cutoffs import InconclusiveRange, inconclusive_range, threshold_table
 from ..metrics import Intervals
 
+_POINT = pd.Index(["cutoff", "fpr", "tpr"])
 _BAND_POINTS = 401
 _FEWEST_ROWS = 20
 _MOST_STEPS = 40
@@ -21,29 +22,26 @@ def roc_points(
 ) -> pd.DataFrame:
     """Return the cutoff, fpr and tpr from (0, 0) to (1, 1)."""
     counts = count_table(score, positive, weights)
-    return pd.DataFrame(
-        {
-            "cutoff": np.append(np.inf, counts.cutoffs[::-1]),
-            "fpr": np.append(0, counts.fp[::-1]) / counts.n_negative,
-            "tpr": np.append(0, counts.tp[::-1]) / counts.n_positive,
-        }
-    )
+    points = np.array([counts.cutoffs, counts.fp, counts.tp]).T[::-1]
+    points = points / [1, counts.n_negative, counts.n_positive]
+    return pd.DataFrame(np.vstack([[np.inf, 0, 0], points]), columns=_POINT, copy=False)
 
 
 def average_curves(curves: list[pd.DataFrame]) -> pd.DataFrame:
     """Average the tpr at each fpr, so that the area is the mean of the areas."""
     if len(curves) == 1:
         return curves[0]
-    fpr = np.unique(np.concatenate([curve.fpr for curve in curves]))
+    fpr = np.unique(np.concatenate([curve.to_numpy()[:, 1] for curve in curves]))
     tpr = np.mean([_heights(curve, fpr) for curve in curves], axis=0)
     fpr, tpr = fpr.repeat(2), tpr.T.ravel()
     moved = np.append(True, (np.diff(fpr) > 0) | (np.diff(tpr) > 0))
-    return pd.DataFrame({"cutoff": np.nan, "fpr": fpr[moved], "tpr": tpr[moved]})
+    points = np.column_stack([np.full(len(fpr), np.nan), fpr, tpr])
+    return pd.DataFrame(points[moved], columns=_POINT, copy=False)
 
 
 def _heights(curve: pd.DataFrame, at: Floats) -> Floats:
     """Return the bottom and the top of the curve, which differ where it is upright."""
-    fpr, tpr = curve.fpr.to_numpy(), curve.tpr.to_numpy()
+    _, fpr, tpr = curve.to_numpy().T
     return np.array([np.interp(-at, -fpr[::-1], tpr[::-1]), np.interp(at, fpr, tpr)])
 
 

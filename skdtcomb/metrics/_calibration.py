@@ -301,13 +301,17 @@ class Calibration:
         shape = gap / size if (size := share @ np.abs(gap)) else np.ones(len(gap))
         shape, share = shape.astype(np.float32), share.astype(np.float32)
         # An ICI differs from the truth by at most the mean size of the noise.
-        reach = float((np.abs(noise) @ share).max())
-        truths = np.linspace(max(ici - reach, 0), ici + reach, 12, dtype=np.float32)
+        sizes = np.abs(noise) @ share
+        # An ICI below that of noise alone is luck, and must not lower the upper limit.
+        plausible, reach = max(ici, float(np.median(sizes))), float(sizes.max())
+        truths = np.linspace(
+            max(ici - reach, 0), plausible + reach, 12, dtype=np.float32
+        )
         seen = [np.abs(noise + truth * shape) @ share for truth in truths]
         least, most = np.maximum.accumulate(
             np.quantile(seen, [tail, 1 - tail], axis=1), 1
         )
-        low, high = np.interp(ici, most, truths), np.interp(ici, least, truths)
+        low, high = np.interp(ici, most, truths), np.interp(plausible, least, truths)
         return min(float(low), ici), min(max(float(high), ici), 1)
 
 

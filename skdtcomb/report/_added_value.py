@@ -85,6 +85,9 @@ class AddedValue(Section):
             rows["net_benefit"] = self._compare(treated, p, -(1 - p) * t / (1 - t))
         columns = ["combination", "reference", "estimate", "low", "high", "pvalue"]
         table = pd.DataFrame(rows.values(), pd.Index(rows, name="measure"), columns)
+        # Useless markers truly cost a little, which is no evidence of added value.
+        is_loss = (table.estimate < 0) != (table.index == "brier")
+        table.loc[is_loss & table.pvalue.notna(), "pvalue"] = 1.0
         table.attrs = attrs
         return table
 
@@ -153,6 +156,7 @@ class AddedValue(Section):
                 yield "It was fitted to these same rows, which flatters it."
         if n < study.folds.seen.sum():
             yield f"Both are assessed on the {n:,} rows that have all its columns."
+        yield "p tests for a gain: it is two-sided, and 1 where there is a loss."
         yield "The specificity is the combination's at its cut-off."
         if "brier" in self._table.index:
             yield "A lower Brier score is better."

@@ -16,6 +16,7 @@ from ._section import Block, Figure, Section, frame, in_words, paragraphs, stack
 _MOST_PAIRED = 10
 _MOST_PAIRS_SHOWN = 3
 _MOST_NAMED = 5
+_POINT = pd.Index(["cutoff", "sensitivity", "specificity"])
 _INFERENCE = Inference._fields[1:]
 
 
@@ -52,9 +53,9 @@ class Discrimination(Section):
         """The points of every ROC curve, with cut-offs in each score's units."""
         study, parts = self.study, {}
         for (sample, name), rule in study.rules():
-            curve = rule.curve()
+            cutoff, fpr, tpr = rule.curve().to_numpy().T
             if not rule.folds.is_whole:
-                cutoff = np.full(len(curve), np.nan)  # each fold has its own
+                cutoff = np.full(len(fpr), np.nan)  # each fold has its own
             elif name == COMBINATION:
                 # The curve ranks by the decision function, which the score follows.
                 output = study.scores[sample].output
@@ -63,9 +64,9 @@ class Discrimination(Section):
                 cutoff = np.append(start, output.score[rows[::-1]])
             else:
                 sign = SIGNS[study.baselines.markers[name].direction]
-                cutoff = sign * curve.cutoff.to_numpy()
-            columns = {"sensitivity": curve.tpr, "specificity": 1 - curve.fpr}
-            parts[sample, name] = pd.DataFrame({"cutoff": cutoff, **columns})
+                cutoff = sign * cutoff
+            points = np.column_stack([cutoff, tpr, 1 - fpr])
+            parts[sample, name] = pd.DataFrame(points, columns=_POINT, copy=False)
         return stack(parts, ["sample", "name", "point"])
 
     def blocks(self) -> Iterator[Block]:

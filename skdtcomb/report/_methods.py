@@ -58,9 +58,10 @@ class Methods(Section):
         else:
             yield (
                 "AUCs are averaged over folds. They and their paired differences have "
-                "DeLong's variance, and proportions have Clopper and Pearson's "
-                "interval; both are widened because each test row trains the other "
-                "folds."
+                "DeLong's variance, with a term for each test row's part in training "
+                "the other folds. Proportions have Clopper and Pearson's interval, "
+                "extended by the gap between the folds' calls and those of the final "
+                "rule."
             )
         if study.cohort.groups is not None:
             yield "The rows of a group stay together, and count as one unit."

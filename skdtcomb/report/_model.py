@@ -15,7 +15,7 @@ from .._numerics import Floats
 from .._resampling import Cohort
 from .._validation import as_table, table_columns
 from ..combiners import LogisticCombiner
-from ..rules import Rule, Values, unwrap
+from ..rules import Rule, Sum, Values, unwrap, used_columns
 from ._section import BLANK, Section, Table, pvalue_text, significant, with_limits
 from ._terms import INTERCEPT, Term, terms_of
 
@@ -64,10 +64,22 @@ class Model(Section):
             is_plain = table.coef.notna()
             table["fold_low"] = np.where(is_plain, each.min(axis=1), np.nan)
             table["fold_high"] = np.where(is_plain, each.max(axis=1), np.nan)
-            table["share_used"] = (each != 0).mean(axis=1)
+            table["share_used"] = np.where(
+                is_plain, (each != 0).mean(axis=1), self._shares_read()
+            )
             agrees = np.sign(each) == np.sign(weights)[:, None]
             table["share_same_sign"] = np.where(is_plain, agrees.mean(axis=1), np.nan)
         return table
+
+    def _shares_read(self) -> list[float]:
+        """Return the share of folds that read each term's markers, in any shape."""
+        rule: Any = self.study.rule
+        read = [set(getattr(own, "markers", ())) for own in self.study.fold_rules]
+        needed = (
+            {rule.markers[j] for j in used_columns(term.expression or Sum((), ()))}
+            for term in self._terms.values()
+        )
+        return [float(np.mean([own <= each for each in read])) for own in needed]
 
     @property
     def _is_logit(self) -> bool:
@@ -137,10 +149,8 @@ class Model(Section):
     def blocks(self) -> Iterator[Table]:
         table = self.sheet("coefficients")
         build = self._tested if "pvalue" in table else self._untested
-        if (
-            table.iloc[1:].coef.notna().any()
-            or table.get("share_used", pd.Series(1)).min() < 1
-        ):
+        terms = table.iloc[1:]
+        if terms.coef.notna().any() or np.min(terms.get("share_used", 1)) < 1:
             built = build(table if self._is_logit else table.drop(INTERCEPT))
             yield built._replace(extra=len(table) > 1 + _MOST_SHOWN)
 
@@ -160,6 +170,11 @@ class Model(Section):
         return Table("Logistic model", header, rows, note)
 
     def _untested(self, table: pd.DataFrame) -> Table:
+        if (shapes := table.drop(INTERCEPT, errors="ignore")).coef.isna().all():
+            rows = [
+                [key[2:-1], f"{share:.0%}"] for key, share in shapes.share_used.items()
+            ]
+            return Table("Markers chosen in the folds", ["", "Folds that use it"], rows)
         columns = {"": table.index, "Weight": map(significant, table.coef)}
         if "odds_ratio" in table:
             columns["Odds ratio"] = map(_odds_text, table.odds_ratio)

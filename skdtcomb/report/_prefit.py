@@ -14,8 +14,8 @@ from ._study import Settings, Study
 
 _BEYOND_CHANCE = 1e-4
 _TRUSTED = (
-    "Held-out figures are those of the fitted model on these rows. Nothing here can "
-    "show that none of them trained it, so they are taken as new on the user's word."
+    "Held-out figures are those of the fitted model on these rows. Without its "
+    "training rows, nothing can show that none of these was among them."
 )
 _SEEN = (
     "These rows are the table that the model was fitted to, so all figures are "

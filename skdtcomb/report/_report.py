@@ -85,7 +85,8 @@ class DiagnosticReport:
         The estimate, low and high of its measures, and of the inconclusive share.
     added_value : DataFrame or None
         The estimate, low, high and pvalue of the combination's gain over `reference`
-        in auc, sensitivity at its own specificity, brier and net_benefit.
+        in auc, sensitivity at its own specificity, brier and net_benefit. The pvalue
+        is two-sided for a gain, and 1 for a loss.
     reference_table : DataFrame or None
         Those four figures of the combination and of the reference.
     points_table, risk_table : DataFrame or None
@@ -340,6 +341,8 @@ def diagnostic_report(
         )
     divisions = {} if subgroups is None else check_subgroups(X, subgroups)
     classes = check_class_names(class_names, class_labels(cohort))
+    if cohort.weights is not None:
+        classes = {0: "No event", 1: "Event"} | classes
     names = Names(str(title), INTERNAL if train is None else EXTERNAL, classes, {})
 
     if is_fitted:

@@ -26,6 +26,8 @@ class Summary(Section):
                 "These are the rows that the model was fitted to. The figures are "
                 "optimistic, and say little about new patients."
             )
+        if study.training is None:
+            yield "That these rows are new to the model is taken on the user's word."
         if study.folds.few_groups:
             yield (
                 "So few groups cannot show how much groups vary, so the overall "
@@ -137,11 +139,12 @@ class Summary(Section):
         verb = "is not shown to beat"
         if test.low > 0 or test.high < 0:
             verb = "beats" if difference > 0 else "is worse than"
-        p = "p" + ("" if test.pvalue < 0.001 else " = ") + pvalue_text(test.pvalue)
-        return (
-            f"It {verb} {rival}: the difference in AUC is {number(difference)} "
-            f"({number(test.low)} to {number(test.high)}; {p.replace('<', ' < ')})."
-        )
+        limits = f"{number(test.low)} to {number(test.high)}"
+        if difference > 0:
+            p = pvalue_text(test.pvalue)
+            limits += f"; p < {p[1:]}" if p.startswith("<") else f"; p = {p}"
+        gain = f"{number(difference)} ({limits})"
+        return f"It {verb} {rival}: the difference in AUC is {gain}."
 
     @staticmethod
     def _figure(

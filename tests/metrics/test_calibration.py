@@ -57,6 +57,13 @@ def test_intervals_cover_the_truth(shift, slope):
     assert (covered >= 0.89).all()
 
 
+def test_a_lucky_sample_does_not_prove_perfect_calibration():
+    y, risk = np.arange(200) % 2, np.repeat([0.499, 0.501], 100)
+    ici = calibration_statistics(y, risk).loc["ici"]
+    assert ici.estimate < 0.002
+    assert ici.high > 0.05
+
+
 def test_gross_miscalibration_is_told_from_none():
     table = calibration_statistics(*study(0, 2000, shift=1)[:2])
     assert table.low["ici"] > 0.8 * table.estimate["ici"]

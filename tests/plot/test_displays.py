@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from scipy.special import ndtr, ndtri
 from sklearn.calibration import calibration_curve
+from sklearn.datasets import load_breast_cancer
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import auc, roc_auc_score, roc_curve
@@ -242,3 +243,44 @@ def test_bad_input_is_refused(cancer):
         with pytest.raises(ValueError, match=r"probabilities|y_proba"):
             kind.from_predictions([0, 1], [0.5, 2])
     assert not plt.get_fignums()
+
+
+@pytest.mark.parametrize("kind", [ScoreDistributionDisplay, TradeOffDisplay])
+@pytest.mark.parametrize(
+    ("change", "scale"),
+    [
+        (lambda s: s + 10, "linear"),
+        (lambda s: np.exp(2 * s), "log"),
+        (lambda s: np.exp(2 * s) * (s > -1.3), "symlog"),
+    ],
+)
+def test_a_skewed_marker_gets_a_logarithmic_axis(kind, change, scale):
+    y, score = binormal(300)
+    score = change(score)
+    display = kind.from_predictions(y, score, float(np.median(score)))
+    ax = display.ax_
+    assert ax.get_xscale() == scale
+    assert_legible(display)
+    points = np.c_[np.quantile(score, [0, 0.25, 0.75, 1]), np.zeros(4)]
+    least, q1, q3, most = (ax.transData - ax.transAxes).transform(points)[:, 0]
+    assert 0 < least < most < 1
+    assert q3 - q1 > 0.18
+
+
+def test_a_rare_disease_gets_its_own_range_of_risks():
+    y, score = binormal(500)
+    risk = ndtr(score - 3)
+    for prevalence, top in (0.01, 0.099), (None, 0.99):
+        display = DecisionCurveDisplay.from_predictions(y, risk, prevalence=prevalence)
+        assert display.tables["Score"].threshold.max() == top
+        assert display.ax_.get_xlim()[1] < 1.1 * top
+
+
+def test_roc_curves_differ_in_dash_and_the_band_closes():
+    X, y = load_breast_cancer(return_X_y=True)
+    model = LogisticCombiner(pos_label=0).fit(X[::2, 8:14], y[::2])
+    display = ROCDisplay.from_estimator(model, X[1::2, 8:14], y[1::2])
+    lines = [line for line in display.ax_.lines if line.get_gid() == "series"]
+    assert [line.get_linestyle() for line in lines].count("-") == 1 < len(lines) - 4
+    assert display.band.iloc[-1].tolist() == [1, 1, 1]
+    assert (np.diff(display.band.low[-20:]) < 0.01).all()

@@ -1,10 +1,10 @@
 """Standard errors, likelihood-ratio tests and profile limits of a logistic fit."""
 
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
+from scipy.linalg.lapack import dgesv
 from scipy.special import expit
 
 from ..arrays import Bools, Floats
@@ -88,7 +88,8 @@ class Likelihood:
             self.estimates = estimate_logistic(X, positive, weights)
             logit = X @ self.estimates.coef[1:] + self.estimates.coef[0]
             self.best = self.design @ (self.share * logit)
-        logit = self.best @ self.design
+        logit, self._top = self.best @ self.design, self._value(self.best)
+        self._free: dict[int, Floats] = {}
         spread = weights * expit(logit) * expit(-logit)
         self._information = (self.design * spread) @ self.design.T
         # Column j says how the point moves with coefficient j, all else refitted.
@@ -104,33 +105,41 @@ class Likelihood:
 
     def ratio_statistic(self, j: int) -> float:
         """Return twice the log-likelihood that is lost if coefficient j is zero."""
-        return self._drop(j, np.zeros(len(self.design)))
+        return self._loss_at(self._refit(j, np.zeros(len(self.design))))
 
     def limits(self, j: int, z: float) -> tuple[float, float]:
         """Return where the root of that loss reaches z, on each side of the estimate.
 
         The coefficient must have a finite standard error.
         """
-        path = self._paths[:, j] / (self.to_coef[j] @ self._paths[:, j])
-
-        @cache
-        def excess(offset: float) -> float:
-            return (
-                np.sqrt(self._drop(j, self.best + offset * path)) - z if offset else -z
-            )
-
-        found = []
-        for side in -1, 1:
-            near, far = 0.0, side * z * self.estimates.errors[j]
-            for _ in range(20):
-                if excess(far) >= 0:
-                    found.append(brentq(excess, near, far, xtol=1e-7 * abs(far)))
-                    break
-                near, far = far, 1.5 * far
-            else:
-                found.append(side * np.inf)
-        low, high = self.estimates.coef[j] + np.array(found)
+        low, high = (
+            self.estimates.coef[j] + self._reach(j, side * z) for side in (-1, 1)
+        )
         return float(low), float(high)
+
+    def _reach(self, j: int, z: float) -> float:
+        """Move a coefficient until the signed root of the loss is z.
+
+        That root is nearly linear in the move, so secants from Wald's limit find it.
+        """
+        scale = z * self.estimates.errors[j]
+        path = scale * self._paths[:, j] / (self.to_coef[j] @ self._paths[:, j])
+        point, near, far = self.best, 0.0, np.inf
+        last, last_root, move = 0.0, 0.0, 1.0
+        for _ in range(60):
+            # The last point, stretched, is close to where this one will be.
+            start = self.best + ((point - self.best) * move / last if last else path)
+            point = self._refit(j, start)
+            root = np.sqrt(self._loss_at(point)) / abs(z)
+            near, far = (move, far) if root < 1 else (near, move)
+            slope = (root - last_root) / (move - last)
+            last, last_root = move, root
+            move += (1 - root) / slope if slope > 0 else np.inf
+            if abs(move - last) < 1e-5 * last:
+                return float(move * scale)
+            if not near < move < min(far, 3 * last):
+                move = min((near + far) / 2, 3 * last)
+        return float(np.inf * z if far == np.inf else move * scale)
 
     def cluster_errors(self, clusters: np.ndarray) -> Floats:
         """Return the sandwich standard errors, for rows numbered by their cluster."""
@@ -143,11 +152,15 @@ class Likelihood:
             np.isfinite(self.estimates.errors), errors, self.estimates.errors
         )
 
-    def _drop(self, j: int, start: Floats) -> float:
-        """Return twice the loss when coefficient j is held where `start` has it."""
-        free = np.linalg.svd(self.to_coef[j : j + 1])[2][1:]
-        point = self._maximise(start, free) if len(free) else start
-        return max(2 * (self._value(self.best) - self._value(point)), 0.0)
+    def _refit(self, j: int, start: Floats) -> Floats:
+        """Maximise with coefficient j held where `start` has it."""
+        if j not in self._free:
+            self._free[j] = np.linalg.svd(self.to_coef[j : j + 1])[2][1:]
+        return self._maximise(start, self._free[j]) if len(self._free[j]) else start
+
+    def _loss_at(self, point: Floats) -> float:
+        """Return twice the fall of the log-likelihood from its maximum."""
+        return max(2 * (self._top - self._value(point)), 0.0)
 
     def _value(self, point: Floats) -> float:
         logit = point @ self.design
@@ -188,5 +201,6 @@ class Likelihood:
 
 def _solve(hessian: Floats, right: Floats) -> Floats:
     """Solve with a trace of ridge, as separated rows leave directions without bend."""
-    ridge = 1e-13 * hessian.trace() + 1e-200
-    return np.linalg.solve(hessian + ridge * np.eye(len(hessian)), right)
+    bent = hessian.copy()
+    bent.flat[:: len(bent) + 1] += 1e-13 * hessian.trace() + 1e-200
+    return np.asarray(dgesv(bent, right)[2])
