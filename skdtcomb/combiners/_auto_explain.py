@@ -166,7 +166,7 @@ def _shares(term: Expression, values: Values) -> Iterator[tuple[int, Floats]]:
         shown = np.full_like(tested, np.nan)
         before = term._sum(shown)
         for place in order:
-            shown[:, place] = tested[:, place]
+            shown[place] = tested[place]
             after = term._sum(shown)
             yield used_columns(term.terms[place])[0], (after - before) / 2
             before = after

@@ -13,9 +13,8 @@ from .._numerics.ensemble import (
     evidence_weights,
     fit_blend,
     fit_curves,
-    level_effects,
 )
-from ..rules import Category, Curve, Expression, Fill, Forest, Product, Sum
+from ..rules import Category, Curve, Expression, Fill, Forest, Product, Scale, Sum
 from ._data import TrainingData
 
 # A curve's heights keep so many decimals, or as many digits of a small curve.
@@ -46,8 +45,8 @@ def fit_readable(
     weights = evidence_weights(X, data.positive, data.weights, data.groups)
     fit = fit_curves(X, data.positive, weights, nominal_columns(data)[chosen])
     curves = dict(zip(used, fit.curves, strict=True))
-    terms = _curve_terms(data, curves, 1.0)
-    score = Sum(terms, (1.0,) * len(terms), round(float(fit.intercept), _DIGITS))
+    terms = _curve_terms(data, curves)
+    score = Sum(terms, (1.0,) * len(terms), round(fit.intercept, _DIGITS))
     return FittedScore(score, curves, fit.held_out)
 
 
@@ -58,11 +57,11 @@ def fit_full(data: TrainingData) -> FittedScore:
         data.markers, data.positive, weights, nominal_columns(data), data.groups
     )
     curves = dict(enumerate(blend.curves.curves))
-    terms = dict.fromkeys(_curve_terms(data, curves, blend.weight), 1.0)
-    terms |= _product_terms(data, blend.curves, blend.weight)
+    terms = dict.fromkeys(_curve_terms(data, curves), 1.0)
+    terms |= _product_terms(data, blend.curves)
     if (blend.trees.markers >= 0).any():
         terms[_forest(data, blend)] = 1.0
-    constant = round(float(blend.intercept), _DECIMALS)
+    constant = round(blend.curves.intercept, _DECIMALS)
     score = Sum(tuple(terms), tuple(terms.values()), constant)
     return FittedScore(score, curves, blend.held_out)
 
@@ -75,26 +74,27 @@ def nominal_columns(data: TrainingData) -> Bools:
 
 
 def _curve_terms(
-    data: TrainingData, curves: dict[int, BrokenLine], factor: float
+    data: TrainingData, curves: dict[int, BrokenLine]
 ) -> tuple[Expression, ...]:
     return tuple(
-        _line(data, column, curve, factor)
+        _line(data, column, curve)
         for column, curve in curves.items()
         if np.abs(curve.heights).max() > 1e-9
     )
 
 
 def _line(
-    data: TrainingData, column: int, line: BrokenLine, factor: float = 1.0
+    data: TrainingData, column: int, line: BrokenLine, blank: float = 0.0
 ) -> Expression:
-    """Write a function of one column that is 0 at a blank, with printable heights."""
+    """Write a function of one column, with printable heights."""
     levels = data.levels.get(column)
-    heights = factor * (_at_levels(data, column, line) if levels else line.heights)
+    heights = _at_levels(data, column, line) if levels else line.heights
     decimals = _DIGITS - min(int(np.ceil(np.log10(np.abs(heights).max()))), 0)
     heights = heights.round(decimals) + 0.0
     if levels:
-        return Category(column, levels, tuple(heights.tolist()), blank=0.0)
-    return Fill(Curve.through(data.terms[column], line.knots, heights), 0.0)
+        return Category(column, levels, tuple(heights.tolist()), blank)
+    curve = Curve.through(data.terms[column], line.knots, heights)
+    return curve if np.isnan(blank) else Fill(curve, blank)
 
 
 def _at_levels(data: TrainingData, column: int, line: BrokenLine) -> Floats:
@@ -105,29 +105,26 @@ def _at_levels(data: TrainingData, column: int, line: BrokenLine) -> Floats:
     return line(places)
 
 
-def _product_terms(
-    data: TrainingData, fit: CurveFit, factor: float
-) -> dict[Expression, float]:
+def _product_terms(data: TrainingData, fit: CurveFit) -> dict[Expression, float]:
     columns = {column for pair in fit.products for column in pair}
-    scores = {column: _line(data, column, fit.scores[column]) for column in columns}
+    scores = {j: _line(data, j, fit.markers.scores[j], np.nan) for j in columns}
     return {
-        Product((scores[a], scores[b])): round(factor * weight, _DECIMALS)
-        for (a, b), weight in fit.products.items()
+        Fill(Scale(Product((scores[a], scores[b])), round(mean, _DIGITS)), 0.0): rounded
+        for (a, b), (weight, mean) in fit.products.items()
+        if (rounded := round(weight, _DECIMALS))
     }
 
 
 def _forest(data: TrainingData, blend: Blend) -> Forest:
-    roots, markers, numbers, children, blanks = blend.trees
-    used, nominal = np.unique(markers[markers >= 0]), nominal_columns(data)
-    terms = []
-    for column in used.tolist():
-        term = data.terms[column]
-        if nominal[column]:
-            effects = level_effects(
-                _at_levels(data, column, blend.curves.curves[column])
-            )
-            term = Category(column, data.levels[column], tuple(effects.tolist()))
-        terms.append(term)
+    def term(column: int) -> Expression:
+        if column not in blend.level_effects:
+            return data.terms[column]
+        effects = _at_levels(data, column, blend.level_effects[column])
+        return Category(column, data.levels[column], tuple(effects.tolist()))
+
+    roots, markers, numbers, children, shares = blend.trees
+    used = np.unique(markers[markers >= 0])
     tests = np.where(markers < 0, -1, used.searchsorted(markers))
     numbers = np.where(markers < 0, numbers.round(_DECIMALS), numbers)
-    return Forest(tuple(terms), roots, tests, numbers, children, blanks)
+    terms = tuple(map(term, used.tolist()))
+    return Forest(terms, roots, tests, numbers, children, shares.round(_DECIMALS))

@@ -4,12 +4,12 @@ from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._numerics import Floats, unless_equal, weighted_mean
+from .._numerics.ensemble import Ranks
 from .._public import public
 from .._resampling import table_digest
 from .._validation import (
@@ -24,8 +24,6 @@ from .._validation import (
     table_columns,
 )
 from ..rules import Apply, Category, Clip, Curve, Expression, Fill, Result, Values
-
-_KNOT_LEVELS = ndtr(np.linspace(-2.5, 2.5, 11))
 
 
 @public("skdtcomb")
@@ -47,7 +45,7 @@ class MarkerEncoder(TransformerMixin, BaseEstimator):
         The scale of the measurements. Categories and 0/1 columns are left as they are.
         "log" is the natural logarithm, of at least half the smallest positive training
         value, so that 0 has one. "normal" gives normal scores, along a broken line
-        through eleven training quantiles that is flat beyond them; units, skew and
+        through nine training quantiles that is flat beyond them; units, skew and
         outliers then hardly matter. Read it back with ``get_params()``, since the
         attribute of this name is the method.
 
@@ -273,11 +271,8 @@ def _logarithm(j: int, name: str, x: Floats, weights: Floats) -> Expression:
 
 
 def _normal_scores(j: int, name: str, x: Floats, weights: Floats) -> Expression:
-    ends = weights.cumsum()
-    at = np.unique(ends.searchsorted(_KNOT_LEVELS * ends[-1]))
-    # Tied values, such as all results below a limit, share their middle rank.
-    knots, scores = x[at], ndtri((ends[at] - weights[at] / 2) / ends[-1])
-    typical = np.interp(_mean(np.interp(x, knots, scores), weights), scores, knots)
+    knots, scores, _ = Ranks(x, weights).normal_line()
+    typical = np.interp(0, scores, knots)  # the scores are centred
     return Curve.through(Fill(Result(j), float(typical)), knots, scores)
 
 

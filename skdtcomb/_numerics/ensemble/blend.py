@@ -6,32 +6,31 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 from ..arrays import Bools, Floats, Ints
-from .curves import CurveFit, fit_curves
-from .evidence import VAGUE, Posterior
+from .curves import CURVE_WEIGHTS, CurveFit, curved_and_straight, mixed
 from .growing import Grove, Growth
+from .scores import BrokenLine
+from .stacking import stack
 from .trees import Trees
 
-# The weights of the curves and the forest before the data are seen, and the variances
-# of a change to both, and of a move from one to the other.
-_WEIGHTS = np.array([0.58, 0.45])
-_WEIGHT_VARIANCES = np.array([VAGUE, 1 / 40, 1 / 30])
-_LEAST_WEIGHT = 0.01
-_FOREST = Growth(share=0.8, cuts=1, min_size=3.0, min_gain=1e-9, shrinkage=2.0)
-_MOST_TREES, _FEWEST_TREES = 100, 25
-_BOOSTING = Growth(share=0.5, cuts=32, min_size=4.0, min_gain=2.0, shrinkage=10.0)
-# Boosting adds the mean of a batch of trees, times a step.
-_BATCH, _STEP, _MAX_BATCHES, _PATIENCE = 3, 0.4, 150, 6
-# It sets aside this share of the rows, which must hold so many of each class.
+# The expected weights of the two models of curves, and of the forest.
+_WEIGHTS = np.append(0.6 * CURVE_WEIGHTS, 0.4)
+_FOREST = Growth(share=0.75, cuts=1, min_size=3.0, min_gain=1e-9, shrinkage=2.0)
+_MOST_TREES, _FEWEST_TREES = 64, 24
+_BOOSTING = Growth(share=0.9, cuts=32, min_size=4.0, min_gain=3.0, shrinkage=30.0)
+_STEP, _MOST_BOOSTS, _PATIENCE = 0.25, 300, 20
+# Boosting sets aside this share of the rows, which must hold so many of each class.
 _ASIDE, _MIN_ASIDE = 0.125, 40
+# Its trees are kept if they gain so many standard errors there.
+_CLEARLY = 1.5
 
 
 class Blend(NamedTuple):
-    """The logit is the intercept, the curves' terms times a weight, and the trees."""
+    """The logit is that of the curves plus the sum of the trees."""
 
-    intercept: float
     curves: CurveFit
-    weight: float
-    trees: Trees  # they test a nominal marker's curve, not its level number
+    trees: Trees
+    # The trees test a nominal marker's effect, which puts its levels in order.
+    level_effects: dict[int, BrokenLine]
     held_out: Floats  # each row's logit from the curves and the forest without it
 
 
@@ -39,80 +38,91 @@ def fit_blend(
     X: Floats, positive: Bools, weights: Floats, nominal: Bools, groups: Ints | None
 ) -> Blend:
     """Fit the curves and the trees, and weigh each by what it does on held-out rows."""
-    curves = fit_curves(X, positive, weights, nominal, products=True)
-    columns = [
-        level_effects(curves.curves[j](x)) + 0 * x if nominal[j] else x
-        for j, x in enumerate(X.T)
-    ]
-    grove = Grove(columns, weights, groups, curves.strength)
+    curved, straight = curved_and_straight(X, positive, weights, nominal, products=True)
+    columns, effects = X.T.copy() if nominal.any() else np.ascontiguousarray(X.T), {}
+    for j in np.flatnonzero(nominal).tolist():
+        # Rounding makes equal levels tie, whatever the order of the rows.
+        effects[j] = curved.curves[j]._replace(
+            heights=curved.curves[j].heights.round(8)
+        )
+        columns[j] = np.where(np.isnan(X[:, j]), np.nan, effects[j](X[:, j]))
+    grove = Grove(columns, weights, groups, curved.markers.strength)
     forest, forest_logit = _forest(grove, positive, weights)
-    held_out = np.array([curves.held_out, forest_logit])
-    intercept, mix = _stack(held_out, positive, weights)
-    boosts, logit = _boost(grove, intercept + mix @ held_out, positive, weights)
-    trees = Trees.joined([forest.scaled(mix[1]), *boosts])
-    return Blend(
-        intercept + mix[0] * curves.intercept, curves, float(mix[0]), trees, logit
-    )
-
-
-def level_effects(heights: Floats) -> Floats:
-    """Return the numbers by which trees order the levels of a nominal marker."""
-    return heights.round(8)  # equal levels tie, whatever the order of the rows
+    held_out = np.array([curved.held_out, straight.held_out, forest_logit])
+    intercept, mix = stack(held_out, _WEIGHTS, positive, weights)
+    logit, boosted = intercept + mix @ held_out, []
+    if boost := _boost(grove, logit, positive, weights):
+        intercept, mix = boost.intercept + boost.factor * intercept, boost.factor * mix
+        logit, boosted = boost.logit, boost.trees
+    trees = Trees.joined([forest.scaled(mix[2]), *boosted] if mix[2] else boosted)
+    curves = mixed([curved, straight], intercept, mix[:2])
+    return Blend(curves, trees, effects, logit)
 
 
 def _forest(grove: Grove, positive: Bools, weights: Floats) -> tuple[Trees, Floats]:
     """Grow extremely randomised trees, and return their out-of-bag logits too."""
     total = weights.sum()
     prevalence = float(weights @ positive / total)
-    growth = _FOREST._replace(prevalence=prevalence, out_of_bag=True)
+    growth = _FOREST._replace(prevalence=prevalence)
     # Trees on many rows agree more, so fewer are needed.
     count = int(np.clip(1e6 / total, _FEWEST_TREES, _MOST_TREES))
-    return grove.grow(count, weights * (positive - prevalence), weights, growth)
+    trees, unseen = grove.grow(
+        count, weights * (positive - prevalence), weights, growth
+    )
+    return trees, grove.score(trees, unseen) * count / np.maximum(unseen.sum(axis=0), 1)
 
 
-def _stack(logits: Floats, positive: Bools, weights: Floats) -> tuple[float, Floats]:
-    """Return the intercept and the positive weights that calibrate two logits."""
-    means = logits @ weights / weights.sum()
-    first, second = centred = logits - means[:, None]
-    odds = np.log(weights @ positive / (weights @ ~positive))
-    design = np.column_stack([np.ones(len(weights)), first + second, first - second])
-    fit = Posterior(design, positive, weights, odds + _WEIGHTS @ centred)
-    fit.converge(_WEIGHT_VARIANCES)
-    intercept, both, move = fit.coef
-    mix = _WEIGHTS + both + np.array([move, -move])
-    if mix.min() < _LEAST_WEIGHT:  # the other logit alone, then
-        best = mix.argmax()
-        mix = np.where(np.arange(2) == best, _WEIGHTS.sum(), _LEAST_WEIGHT)
-        design = np.column_stack([design[:, 0], centred[best]])
-        fit = Posterior(design, positive, weights, odds + mix @ centred)
-        fit.converge(_WEIGHT_VARIANCES[:2] * [1, 4])
-        intercept = fit.coef[0]
-        mix[best] = max(mix[best] + fit.coef[1], _LEAST_WEIGHT)
-    return float(odds + intercept - mix @ means), mix
+class _Boost(NamedTuple):
+    """A better logit: the intercept, the former one times a factor, and the trees."""
+
+    intercept: float
+    factor: float
+    trees: list[Trees]
+    logit: Floats
 
 
 def _boost(
     grove: Grove, logit: Floats, positive: Bools, weights: Floats
-) -> tuple[list[Trees], Floats]:
-    """Add trees on the residuals, if they clearly help some rows that are set aside."""
-    aside, fitted_weights = grove.set_aside(_ASIDE, weights)
-    aside_weights, sign = weights[aside], np.where(positive[aside], 1.0, -1.0)
-    if np.bincount(positive[aside], aside_weights, 2).min() < _MIN_ASIDE:
-        return [], logit
-    start = log_expit(sign * logit[aside])
-    batches: list[Trees] = []
-    best_gain, best_count, best_logit = 0.0, 0, logit
-    while len(batches) < min(best_count + _PATIENCE, _MAX_BATCHES):
-        risk = expit(logit)
-        sizes = fitted_weights * risk * (1 - risk)
-        trees, change = grove.grow(
-            _BATCH, fitted_weights * (positive - risk), sizes, _BOOSTING
-        )
-        batches.append(trees.scaled(_STEP))
-        logit = logit + _STEP * change
-        gains = log_expit(sign * logit[aside]) - start
-        # The gain in log-likelihood, less a standard error.
-        gain = aside_weights @ gains - np.sqrt(aside_weights @ gains**2)
-        if gain > best_gain:
-            best_gain, best_count, best_logit = gain, len(batches), logit
-    return batches[:best_count], best_logit
+) -> _Boost | None:
+    """Improve a logit by boosting, if that clearly helps some rows that are set aside.
+
+    One run starts from the logit. Another starts from nothing, since sharp steps are
+    easier to find than to carve out of smooth curves. The two are then averaged.
+    """
+    aside, remaining = grove.set_aside(_ASIDE, weights)
+    cases, counts = positive[aside], weights[aside]
+    if np.bincount(cases, counts, 2).min() < _MIN_ASIDE:
+        return None
+
+    def fit(logit: Floats) -> Floats:
+        return log_expit(np.where(cases, logit[aside], -logit[aside]))
+
+    def run(logit: Floats) -> tuple[list[Trees], Floats]:
+        trees: list[Trees] = []
+        best, best_count, best_logit = counts @ fit(logit), 0, logit
+        while len(trees) < min(best_count + _PATIENCE, _MOST_BOOSTS):
+            risk = expit(logit)
+            residuals, sizes = (
+                remaining * (positive - risk),
+                remaining * risk * (1 - risk),
+            )
+            trees.append(grove.grow(1, residuals, sizes, _BOOSTING)[0].scaled(_STEP))
+            logit = logit + grove.score(trees[-1])
+            if (reached := counts @ fit(logit)) > best * (1 - 1e-9):
+                best, best_count, best_logit = reached, len(trees), logit
+        return trees[:best_count], best_logit
+
+    odds = np.log(weights @ positive / (weights @ ~positive))
+    runs, ends = zip(run(logit), run(np.full(len(logit), odds)), strict=True)
+    logits = np.array(ends)
+    intercept, mix = stack(logits[:, aside], np.array([0.7, 0.3]), cases, counts)
+    gains = fit(better := intercept + mix @ logits) - fit(logit)
+    if counts @ gains <= _CLEARLY * np.sqrt(counts @ gains**2):
+        return None
+    trees = [
+        tree.scaled(weight)
+        for weight, trees in zip(mix, runs, strict=True)
+        for tree in trees
+        if weight
+    ]
+    return _Boost(float(intercept + mix[1] * odds), float(mix[0]), trees, better)

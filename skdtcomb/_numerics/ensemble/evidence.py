@@ -3,7 +3,7 @@
 The variances follow MacKay's (1992) evidence updates, so nothing is cross-validated.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dsyrk, dtrmm
@@ -19,6 +19,8 @@ _MAX_STEPS = 30
 # A family's common variance counts as so many coefficients in each of its groups,
 # and its starting value as so many in the family.
 _FAMILY_PULL, _START_PULL = 3.5, 1.0
+# The curvature is reused until the logits have moved so far, in root mean square.
+_STALE = 0.1
 _BLOCK_CELLS = 2**19
 
 
@@ -44,11 +46,15 @@ class Posterior:
         self.coef = np.zeros(design.shape[1])
         self.logit = np.zeros(len(design)) + offset
         self._is_wide = len(design) < design.shape[1]
+        self._gram: Any = None
+        self._drift = np.inf  # of the logits since the curvature was computed
 
     def step(self, variance: Floats) -> float:
         """Move towards the mode under these priors, and return the largest move."""
         miss = expit(-self._sign * self.logit)
-        self._root = np.sqrt(self.weights * np.maximum(miss * (1 - miss), 1e-8))
+        if self._drift > _STALE:
+            self._root = np.sqrt(self.weights * np.maximum(miss * (1 - miss), 1e-8))
+            self._gram, self._drift = None, 0.0
         self._sd = np.sqrt(variance)
         slope = (self.weights * self._sign * miss) @ self.design
         gradient = self._sd * slope - self.coef / self._sd
@@ -60,11 +66,12 @@ class Posterior:
             self.determined = np.einsum("ij,ij->j", half, half)
             change = self._sd * (gradient - (half @ gradient) @ half)
         else:
-            gram = sum(
-                dsyrk(1.0, self.design[rows] * self._root[rows, None], trans=1, lower=1)
-                for rows in self._blocks()
-            )
-            self._inverse = _inverse_factor(gram * self._sd * self._sd[:, None])
+            if self._gram is None:
+                parts = (
+                    self.design[at] * self._root[at, None] for at in self._blocks()
+                )
+                self._gram = sum(dsyrk(1.0, z, trans=True, lower=True) for z in parts)
+            self._inverse = _inverse_factor(self._gram * self._sd * self._sd[:, None])
             self.determined = 1 - np.einsum("ij,ij->j", self._inverse, self._inverse)
             change = self._sd * ((self._inverse @ gradient) @ self._inverse)
         return self._advance(change, variance)
@@ -72,7 +79,7 @@ class Posterior:
     def converge(self, variance: Floats) -> None:
         """Step until no row's logit moves much."""
         for _ in range(_MAX_STEPS):
-            if self.step(variance) < 0.1:  # the next move is about its square
+            if self.step(variance) < 0.05:
                 break
 
     def held_out(self) -> Floats:
@@ -101,6 +108,7 @@ class Posterior:
             while loss(self.coef + change, self.logit + move) > before * (1 + 1e-12):
                 change, move = change / 2, move / 2
         self.coef, self.logit = self.coef + change, self.logit + move
+        self._drift += np.sqrt(self.weights @ move**2 / self.weights.sum())
         return largest
 
     def _blocks(self) -> list[slice]:

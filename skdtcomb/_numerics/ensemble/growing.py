@@ -1,8 +1,7 @@
 """Randomised trees on binned markers, whose leaves are changes in the logit.
 
-A split compares only the rows in which its marker was measured. Blanks then follow
-one branch, drawn in proportion to those rows, so that over many trees they get the
-average, and no tree can learn from them.
+A split, and all below it, sees only the rows in which its marker was measured, so no
+tree can learn from being blank. A blank follows both branches when it is scored.
 """
 
 import math
@@ -10,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..jit import jit, jit_inner
 from .information import bag_keys, pattern_keys
 from .scores import Ranks
-from .trees import Trees
+from .trees import Trees, sum_trees
 
 _MAX_NODES = 127
 _MAX_DEPTH = 12
@@ -31,33 +30,32 @@ class Growth(NamedTuple):
     # A node's residual over its size is a change of risk from this prevalence.
     # With 0 it is a change in the logit already: a Newton step.
     prevalence: float = 0.0
-    out_of_bag: bool = False  # score only the rows that a tree did not see
 
 
 class Grove:
-    """The binned training rows, on which trees are grown."""
+    """The training rows, binned, on which trees are grown.
+
+    `columns` has a row for each marker. Nothing is random but through a hash of the
+    rows' bins and of the trees' numbers.
+    """
 
     def __init__(
-        self,
-        columns: list[Floats],
-        weights: Floats,
-        groups: Ints | None,
-        strength: Floats,
+        self, columns: Floats, weights: Floats, groups: Ints | None, strength: Floats
     ) -> None:
         count = int(np.clip(4 * np.sqrt(weights.sum()), 32, 254))
-        self.cuts = np.array([Ranks(x, weights).cuts(count) for x in columns])
-        bins = np.empty((len(columns), len(weights)), np.uint8)
-        for row, x, cuts in zip(bins, columns, self.cuts, strict=True):
+        self._columns = columns
+        self._cuts = np.array([Ranks(x, weights).cuts(count) for x in columns])
+        bins = np.empty(columns.shape, np.uint8)
+        for row, x, cuts in zip(bins, columns, self._cuts, strict=True):
             row[:] = cuts.searchsorted(x, "right") + np.isnan(x)  # blanks come last
         self._keys = bag_keys(pattern_keys(bins), weights, groups)
         self._bins = np.ascontiguousarray(bins.T)
         self._grown = 0
         # A node draws markers from a deck, in which the strong ones have more cards.
         cards = np.rint(4 * np.sqrt(1 + strength / 25)).astype(np.int64)
-        self._deck = np.repeat(np.arange(len(columns), dtype=np.int64), cards)
-        self._tried = int(
-            np.clip(np.ceil(0.4 * len(cards)), 2, max(20, len(cards) ** 0.5))
-        )
+        self._deck = np.repeat(np.arange(len(cards), dtype=np.int64), cards)
+        most = max(20, np.sqrt(len(cards)))
+        self._tried = int(np.clip(np.ceil(0.4 * len(cards)), 2, most))
 
     def set_aside(self, share: float, weights: Floats) -> tuple[Ints, Floats]:
         """Choose rows to test on, and return them and the weights that remain.
@@ -65,49 +63,43 @@ class Grove:
         Common patterns are on both sides, as they are with every tree.
         """
         is_aside = self._keys < np.uint64(share * 2.0**64)
-        return np.flatnonzero(is_aside), np.where(
-            is_aside & (self._keys > 0), 0, weights
-        )
+        remaining = np.where(is_aside & (self._keys > 0), 0, weights)
+        return np.flatnonzero(is_aside), remaining
 
     def grow(
         self, count: int, residuals: Floats, sizes: Floats, growth: Growth
-    ) -> tuple[Trees, Floats]:
-        """Return trees whose sum is their mean, and that mean for each row.
-
-        Nothing is random but through a hash of the rows' bins and the trees' numbers.
-        """
+    ) -> tuple[Trees, Bools]:
+        """Return trees whose sum is their mean, and the rows that each has not seen."""
         rows = np.column_stack([residuals, sizes])
         rows[self._keys == 0] *= growth.share
-        markers = np.full((count, _MAX_NODES), -2)
-        children, blanks, cuts = np.zeros((3, count, _MAX_NODES), np.int64)
-        values = np.zeros((count, _MAX_NODES))
-        scored = np.zeros((len(rows), 2))
+        unseen = np.empty((count, len(rows)), bool)
+        markers = np.full((count, _MAX_NODES), -2, np.int64)
+        children, cuts = np.zeros((2, count, _MAX_NODES), np.int64)
+        shares, values = np.zeros((2, count, _MAX_NODES))
         work = (
             np.empty((2, len(rows)), np.uint32),
             np.empty((_MAX_NODES, 3), np.int64),
             np.empty(_MAX_NODES),
             np.empty(self._tried, np.uint32),
-            np.empty((self._tried, self.cuts.shape[1] + 2, 2)),
+            np.empty((self._tried, self._cuts.shape[1] + 2, 2)),
         )
         data = self._bins, self._keys, rows, self._deck
-        nodes = markers, children, blanks, cuts, values
-        _grow(self._grown, *data, growth, *nodes, scored, *work)
+        nodes = markers, children, cuts, shares, values
+        _grow(self._grown, *data, growth, *nodes, unseen, *work)
         self._grown += count
 
         used = markers > -2
-        lengths = used.sum(axis=1)
-        roots = lengths.cumsum() - lengths
-        splits = markers[used] >= 0
-        trees = Trees(
-            roots,
-            markers[used],
-            np.where(
-                splits, self.cuts[markers[used], cuts[used]], values[used] / count
-            ),
-            (children + roots[:, None])[used] * splits,
-            blanks[used],
-        )
-        return trees, scored[:, 0] / np.maximum(scored[:, 1], 1)
+        roots = np.append(0, used.sum(axis=1).cumsum()[:-1])
+        markers, children = markers[used], (children + roots[:, None])[used]
+        limits = self._cuts[markers, cuts[used]]
+        numbers = np.where(markers < 0, values[used] / count, limits)
+        return Trees(
+            roots, markers, numbers, children * (markers >= 0), shares[used]
+        ), unseen
+
+    def score(self, trees: Trees, chosen: Bools | None = None) -> Floats:
+        """Add up the trees for each training row: all, or those `chosen` for it."""
+        return sum_trees(trees, self._columns, chosen)
 
 
 @jit_inner
@@ -167,10 +159,10 @@ def _grow(
     growth: Growth,
     markers: Ints,
     children: Ints,
-    blanks: Ints,
     cuts: Ints,
+    shares: Floats,
     values: Floats,
-    scored: Floats,
+    unseen: Bools,
     order: np.ndarray,
     spans: Ints,
     parent_ratio: Floats,
@@ -183,7 +175,9 @@ def _grow(
         number, seen = first_tree + tree, 0
         for row in range(len(keys)):
             order[0, seen] = row
-            seen += keys[row] == 0 or _uniform(keys[row], number) < growth.share
+            is_drawn = _uniform(keys[row], number) < growth.share
+            seen += is_drawn or keys[row] == 0
+            unseen[tree, row] = not is_drawn or keys[row] == 0
         spans[0, 0], spans[0, 1], spans[0, 2], parent_ratio[0] = 0, seen, 0, 0.0
         node, n_nodes = -1, 1
         while (node := node + 1) < n_nodes:
@@ -209,21 +203,15 @@ def _grow(
             residual, size = histogram[k, blank - 1, 0], histogram[k, blank - 1, 1]
             ratio = (residual + lean * parent_ratio[node]) / (size + lean)
             base = values[tree, node] - _logit_change(ratio, growth.prevalence)
-            marker, goes_right = (
-                tried[k],
-                _uniform(key, 0) * size > histogram[k, cut, 1],
-            )
+            marker = tried[k]
             markers[tree, node], cuts[tree, node] = marker, cut
-            children[tree, node], blanks[tree, node] = n_nodes, goes_right
+            children[tree, node] = n_nodes
+            shares[tree, node] = histogram[k, cut, 1] / size
             middle, moved = start, 0
             for at in range(start, end):
                 row = order[0, middle] = order[1, moved] = order[0, at]
-                right = (
-                    goes_right
-                    if bins[row, marker] == blank
-                    else bins[row, marker] > cut
-                )
-                middle, moved = middle + 1 - right, moved + right
+                middle += bins[row, marker] <= cut
+                moved += cut < bins[row, marker] < blank
             for at in range(moved):
                 order[0, middle + at] = order[1, at]
             for side in range(2):
@@ -233,17 +221,6 @@ def _grow(
                 change = (own + lean * ratio) / (own_size + lean)
                 values[tree, n_nodes] = base + _logit_change(change, growth.prevalence)
                 spans[n_nodes, 0] = middle if side else start
-                spans[n_nodes, 1] = end if side else middle
+                spans[n_nodes, 1] = middle + moved if side else middle
                 spans[n_nodes, 2], parent_ratio[n_nodes] = depth + 1, ratio
                 n_nodes += 1
-
-        for row in range(len(keys)):
-            unseen = keys[row] == 0 or _uniform(keys[row], number) >= growth.share
-            if unseen or not growth.out_of_bag:
-                node = 0
-                while markers[tree, node] >= 0:
-                    at = bins[row, markers[tree, node]]
-                    right = blanks[tree, node] if at == blank else at > cuts[tree, node]
-                    node = children[tree, node] + right
-                scored[row, 0] += values[tree, node]
-                scored[row, 1] += 1

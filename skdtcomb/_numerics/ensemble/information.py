@@ -41,7 +41,7 @@ def evidence_weights(
 
 
 def pattern_keys(columns: np.ndarray) -> np.ndarray:
-    """Hash each row of a table of small whole numbers, whose rows are the columns."""
+    """Hash each row of a table of whole numbers, which is given as its columns."""
     keys = np.zeros(columns.shape[1], np.uint64)
     for column in columns:
         keys += column.astype(np.uint64) + np.uint64(1)
@@ -71,19 +71,15 @@ def bag_keys(patterns: np.ndarray, weights: Floats, groups: Ints | None) -> np.n
 
 def thinned(
     keys: np.ndarray, positive: Bools, weights: Floats, size: int
-) -> tuple[Floats, float]:
-    """Sample about `size` rows, as many of the rarer class as of the other if it can.
+) -> tuple[Ints, float]:
+    """Sample `size` rows evenly in the order of their keys, half from each class.
 
-    Returns the new weights, mostly 0, and what the sampling adds to the log odds.
+    Returns the rows, and what the sampling adds to the log odds.
     """
-    rarer = min(count := int(positive.sum()), len(positive) - count)
-    kept, rates = np.zeros(len(weights)), []
-    for rows in map(np.flatnonzero, (~positive, positive)):
-        rows = rows[keys[rows].argsort()]
-        wanted = min(len(rows), max(size // 2, size - rarer))
-        if len(rows) == rarer:
-            wanted = min(rarer, size // 2)
-        chosen = rows[(np.arange(wanted) * len(rows)) // wanted]
-        kept[chosen] = weights[chosen]
-        rates.append(weights[chosen].sum() / weights[rows].sum())
-    return kept, float(np.log(rates[1] / rates[0]))
+    classes = [np.flatnonzero(~positive), np.flatnonzero(positive)]
+    chosen, rates = [], []
+    for rows, others in (classes, classes[::-1]):
+        count = min(len(rows), max(size // 2, size - len(others)))
+        chosen.append(rows[keys[rows].argsort()][np.arange(count) * len(rows) // count])
+        rates.append(weights[chosen[-1]].sum() / weights[rows].sum())
+    return np.sort(np.concatenate(chosen)), float(np.log(rates[1] / rates[0]))

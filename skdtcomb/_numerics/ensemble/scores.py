@@ -30,6 +30,12 @@ class BrokenLine(NamedTuple):
         """Shift the line so that a blank gets the mean of the measured rows."""
         return self._replace(heights=self.heights - self.shares @ self.heights)
 
+    def standardized(self) -> "BrokenLine":
+        """Centre and scale the line, stopping short of making a rare value huge."""
+        heights = self.centred().heights
+        spread = np.sqrt(self.shares @ heights**2)
+        return self._replace(heights=heights / max(spread, np.ptp(heights) / 8))
+
 
 FLAT = BrokenLine(np.zeros(1), np.zeros(1), np.ones(1))
 
@@ -58,10 +64,7 @@ class Ranks:
             knots = np.unique([self.values[0], knots[0], self.values[-1]])
         first, end = self._tied(knots)
         middle = (self._below[first] + self._below[end]) / (2 * self._total)
-        line = BrokenLine(knots, ndtri(middle), self._shares(knots)).centred()
-        # Ties narrow the scores. Rescaling stops short of making a rare value huge.
-        spread = max(np.sqrt(line.shares @ line.heights**2), 0.5)
-        return line._replace(heights=line.heights / spread)
+        return BrokenLine(knots, ndtri(middle), self._shares(knots)).standardized()
 
     def levels(self) -> BrokenLine:
         """Return a flat line with a knot at each value."""

@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..jit import jit
+
+#: No tree may have more levels.
+DEEPEST = 16
 
 
 class Trees(NamedTuple):
@@ -16,7 +19,7 @@ class Trees(NamedTuple):
     markers: Ints  # what a node tests; -1 at a leaf
     numbers: Floats  # the least value that goes to the second child; a leaf's value
     children: Ints  # the first child, which the second follows
-    blanks: Ints  # 1 where a blank goes to the second child
+    shares: Floats  # of a blank that goes to the first child
 
     def scaled(self, factor: float) -> "Trees":
         """Multiply the leaves."""
@@ -27,6 +30,10 @@ class Trees(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence["Trees"]) -> "Trees":
         """Put several sets of trees side by side."""
+        parts = [
+            cls(*(np.zeros(0, kind) for kind in ("i8", "i8", "f8", "i8", "f8"))),
+            *parts,
+        ]
         starts = np.cumsum([0, *(len(part.markers) for part in parts[:-1])])
         moved = [
             part._replace(
@@ -38,11 +45,16 @@ class Trees(NamedTuple):
         return cls(*map(np.concatenate, zip(*moved, strict=True)))
 
 
-def sum_trees(trees: Trees, X: Floats) -> Floats:
-    """Add up the trees' leaves for each row, in which NaN is a blank."""
-    total = np.zeros(len(X))
+def sum_trees(trees: Trees, columns: Floats, chosen: Bools | None = None) -> Floats:
+    """Add up the trees for each row of a table, which is given as its columns.
+
+    NaN is a blank. `chosen` can mark, for each tree, the rows that it counts for.
+    """
+    total = np.zeros(columns.shape[1])
+    chosen = np.empty((0, 0), bool) if chosen is None else chosen
     # With writable, contiguous arrays one compiled version serves.
-    _descend(*(np.require(each, requirements="CW") for each in (*trees, X)), total)
+    arrays = (np.require(each, requirements="CW") for each in (*trees, columns, chosen))
+    _descend(*arrays, total, np.empty(DEEPEST, np.int64), np.empty(DEEPEST))
     return total
 
 
@@ -52,14 +64,27 @@ def _descend(
     markers: Ints,
     numbers: Floats,
     children: Ints,
-    blanks: Ints,
-    X: Floats,
+    shares: Floats,
+    columns: Floats,
+    chosen: Bools,
     total: Floats,
+    waiting_nodes: Ints,
+    waiting_shares: Floats,
 ) -> None:
-    for root in roots:
-        for row in range(len(X)):
-            node = root
-            while markers[node] >= 0:
-                x = X[row, markers[node]]
-                node = children[node] + (blanks[node] if x != x else x >= numbers[node])
-            total[row] += numbers[node]
+    for tree in range(len(roots)):
+        for row in range(len(total)):
+            if len(chosen) and not chosen[tree, row]:
+                continue
+            waiting_nodes[0], waiting_shares[0], waiting = roots[tree], 1.0, 1
+            while waiting:
+                waiting -= 1
+                node, share = waiting_nodes[waiting], waiting_shares[waiting]
+                while markers[node] >= 0:
+                    x = columns[markers[node], row]
+                    if x != x:  # a blank goes both ways, to the second child later
+                        waiting_nodes[waiting] = children[node] + 1
+                        waiting_shares[waiting] = share * (1 - shares[node])
+                        waiting += 1
+                        share *= shares[node]
+                    node = children[node] + (x >= numbers[node])
+                total[row] += share * numbers[node]
