@@ -2,6 +2,7 @@
 
 from .arrays import Bools, Floats, Ints
 from .decimals import as_on_paper
+from .hashing import hash_rows
 from .linear import linear_score
 from .moments import (
     one_observation,
@@ -24,6 +25,7 @@ __all__ = [
     "as_on_paper",
     "as_typed",
     "fit_network",
+    "hash_rows",
     "linear_score",
     "lowest_equal",
     "make_rng",

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtri, rel_entr
 
-from .._numerics import Floats, Ints
-from .._numerics.hashing import hash_rows
+from .._numerics import Floats, Ints, hash_rows
 from ._digest import as_numbers
 
 _CRITICAL = chdtri(1, 2 * 0.001)  # of a one-sided G-test

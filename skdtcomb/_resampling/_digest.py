@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._numerics import Floats
-from .._numerics.hashing import hash_rows
+from .._numerics import Floats, hash_rows
 from .._validation import as_pandas
 
 _SPARSE_WIDTH = 32

@@ -10,8 +10,7 @@ from sklearn.model_selection import BaseCrossValidator, check_cv
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 
-from .._numerics import Floats, Ints
-from .._numerics.moments import one_observation
+from .._numerics import Floats, Ints, one_observation
 from ._cohort import Cohort
 from ._copies import find_patients
 from ._digest import as_numbers

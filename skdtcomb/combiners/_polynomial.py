@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._numerics import Floats, one_observation
-from .._numerics.ensemble.scores import Ranks
+from .._numerics.ensemble import Ranks
 from .._numerics.glm import fit_logistic
 from .._numerics.splines import polynomial
 from .._public import public

@@ -19,8 +19,7 @@ from sklearn.utils.metadata_routing import (
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._numerics import Floats, Ints, match_ranks
-from .._numerics.moments import one_observation
+from .._numerics import Floats, Ints, match_ranks, one_observation
 from .._numerics.ranks import match_scale
 from .._public import public
 from .._resampling import (

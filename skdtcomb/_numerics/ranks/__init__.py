@@ -1,7 +1,7 @@
 """Counts at every cut-off, and what follows from ranks."""
 
 from .counts import TOLERANCE, Counts, count_table, weight_at
-from .placements import (
+from .places import (
     cutoff_places,
     dense_ranks,
     placements,

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._numerics import Floats
-from ..._numerics.moments import one_observation
+from ..._numerics import Floats, one_observation
 from ...combiners import BaseCombiner, TrainingData
 
 
