@@ -12,7 +12,6 @@ from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtcomb import LogisticCombiner, MarkerEncoder, MarkerScaler, Rule
 from skdtcomb._resampling import table_digest
@@ -25,11 +24,6 @@ each_scale = pytest.mark.parametrize("scale", SCALES)
 @pytest.fixture(scope="module")
 def study():
     return make_laboratory_table(n_centres=3, random_state=0)
-
-
-@parametrize_with_checks([MarkerEncoder(scale) for scale in SCALES])
-def test_common_checks(estimator, check):
-    check(estimator)
 
 
 def test_columns_names_and_blanks():

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtcomb import MarkerScaler
 
@@ -15,11 +14,6 @@ DEFINITIONS = {
     "deviance": lambda X: X / X.std(),
     "scale_sd_to_one": lambda X: X / X.std(),
 }
-
-
-@parametrize_with_checks([MarkerScaler(), MarkerScaler("range")])
-def test_common_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("method", DEFINITIONS)

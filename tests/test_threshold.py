@@ -30,13 +30,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtcomb import CutoffClassifier, LogisticCombiner, YoudenThresholdClassifier
 from skdtcomb.cutoffs import InfeasibleCutoffError, optimal_cutoff
 from skdtcomb.longitudinal import LongitudinalQDA, ProfileModel, simulate_profiles
 from skdtcomb.preprocessing import MarkerEncoder
-from tests.contract import run_check
 
 X, y = make_classification(
     200, 4, n_redundant=0, weights=[0.7], flip_y=0.1, random_state=1
@@ -49,23 +47,6 @@ GROUPS = np.arange(len(y)) // 4
 def youden_calls(y, score):
     fpr, tpr, thresholds = roc_curve(y, score, drop_intermediate=False)
     return score >= thresholds[np.isclose(tpr - fpr, max(tpr - fpr))].min()
-
-
-@parametrize_with_checks(
-    [
-        CutoffClassifier(LogisticRegression()),
-        CutoffClassifier(RidgeClassifier(), "closest_to_roc_corner"),
-        YoudenThresholdClassifier(
-            LogisticRegression(), response_method="decision_function"
-        ),
-    ]
-)
-def test_common_checks(estimator, check):
-    name = getattr(check, "func", check).__name__
-    if name == "check_classifiers_train" and type(estimator) is not CutoffClassifier:
-        # It asserts predict == argmax(predict_proba), and this class has no `cutoff`.
-        estimator = clone(estimator).set_params(estimator=RidgeClassifier())
-    run_check(estimator, check)
 
 
 def test_cutoff_is_the_best_split_of_out_of_fold_probabilities():

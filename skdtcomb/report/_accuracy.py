@@ -1,15 +1,13 @@
 """The 2x2 tables at each cut-off, and the measures that follow from them."""
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from .._evaluation import COMBINATION, HELD_OUT
-from .._numerics import Floats
 from ..metrics import Intervals, all_measures
-from ._limits import measures_of
 from ._section import Section, Table, count, frame
 
 _MAIN = {
@@ -56,21 +54,21 @@ class Accuracy(Section):
         return self._measures(prevalence) if prevalence else None
 
     def _measures(self, prevalence: float | None) -> pd.DataFrame:
-        rows: dict[tuple[str, ...], Floats] = {}
+        rows = {}
         for key, rule in self.study.rules():
             folds, level = rule.folds, rule.level(self.level)
             intervals = Intervals("exact", level, prevalence, fill_limits=True)
-            measures = measures_of(rule, self.level, partial(all_measures, intervals))
+            # Fewer effective subjects widen every interval and change no estimate.
+            valid = rule.sample == HELD_OUT and not folds.few_groups
+            effect = rule.rate_effect(self.level) if valid else 1
+            measures = all_measures(intervals, *rule.cells() / effect)
             if prevalence is not None:
                 measures = {name: measures[name] for name in ("ppv", "npv")}
-            elif (
-                rule.sample == HELD_OUT
-                and self.study.cohort.groups is None
-                and folds.weights is None
-            ):
+            elif self.study.cohort.groups is None and folds.weights is None:
                 # No rule has a part in the prevalence.
                 measures["true_prevalence"] = intervals.proportion(*folds.class_sizes())
-            rows |= {(*key, name): values for name, values in measures.items()}
+            for name, values in measures.items():
+                rows[*key, name] = values if valid else [values[0], np.nan, np.nan]
         return frame(rows, ["sample", "name", "measure"], ["estimate", "low", "high"])
 
     def blocks(self) -> Iterator[Table]:

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 
 from .._evaluation import Performance
-from .._numerics import Bools, Floats
+from .._numerics import Bools
 from .._validation import BLANKS
 from ..metrics import Intervals, kish_size
 from ..plot import SubgroupDisplay
 from ._columns import given_columns
-from ._limits import drift, union
 from ._section import Figure, NoFigureError, Section, Table, frame, with_limits
 
 _MOST_LEVELS = 30
@@ -56,27 +55,20 @@ class Subgroups(Section):
         if rule.folds.few_groups:  # their figures are those of these groups
             separate = np.arange(len(rule.folds.patients))
             rule = replace(rule, folds=replace(rule.folds, patients=separate))
-        effect = (
-            rule.rate_effect(self.level, drift=False)
-            if rule.folds.weights is None
-            else 1
-        )
-        gaps = drift(rule)
+        effect = rule.rate_effect(self.level) if rule.folds.weights is None else 1
         for name, cells in self.study.subgroups.items():
             codes = cells.cat.codes.to_numpy()
             for code, level in [*enumerate(cells.cat.categories), (-1, _BLANK_LEVEL)]:
                 if (member := (codes == code) & rule.folds.seen).any():
-                    rows[name, level] = self._figures(rule, member, effect, gaps)
+                    rows[name, level] = self._figures(rule, member, effect)
         limits = [f"{name}{end}" for name in _MEASURES for end in ("", "_low", "_high")]
         table = frame(rows, ["variable", "level"], ["n_cases", "n_controls", *limits])
         return table.astype({"n_cases": int, "n_controls": int})
 
-    def _figures(
-        self, rule: Performance, member: Bools, effect: float, gaps: Floats
-    ) -> list[float]:
+    def _figures(self, rule: Performance, member: Bools, effect: float) -> list[float]:
         folds, (truth, called) = rule.folds, rule.calls()
         exact, sizes, figures = Intervals("exact", self.level, None), [], []
-        for case, gap in zip((True, False), gaps, strict=True):
+        for case in True, False:
             rows = member & (folds.positive == case)
             sizes.append(size := float(rows.sum()))
             if not size:
@@ -87,8 +79,12 @@ class Subgroups(Section):
             right = np.average(called[tests] == case, weights=weights)
             if folds.weights is not None:
                 size = kish_size(folds.weights[rows])
-            size, rates = max(size / effect, 1), np.clip([right, right + gap], 0, 1)
-            figures.append(union(*exact.proportion(rates * size, (1 - rates) * size).T))
+            own = effect
+            if self.study.cohort.groups is None:
+                # What the folds' cut-offs add to the variance is the same at any size.
+                own = 1 + (effect - 1) * sizes[-1] / np.sum(folds.positive == case)
+            size = max(size / own, 1)
+            figures.append(exact.proportion(right * size, (1 - right) * size))
         figures.append(np.full(3, np.nan))
         with contextlib.suppress(ValueError):  # one class alone has no AUC
             area = rule.among(member).auc_test(self.level)

@@ -13,7 +13,6 @@ from .._numerics import Bools, Floats
 from ..cutoffs import InconclusiveRange
 from ..metrics import SIGNS, Intervals
 from ..rules import ZONES, number_text
-from ._limits import measures_of
 from ._section import Section, Table, count, frame, percent, with_limits
 from ._study import Scores, Study
 
@@ -69,14 +68,15 @@ class Zones(Section):
         rows = {}
         for sample, ends in self._ends.items():
             valid = sample == HELD_OUT and not ends[0].folds.few_groups
+            effects = [end.rate_effect(self.level) if valid else 1 for end in ends]
             out, into = (
-                measures_of(end, self.level, intervals.core_measures) for end in ends
+                intervals.core_measures(*end.cells() / effect)
+                for end, effect in zip(ends, effects, strict=True)
             )
             found = into | {
                 key: out[key] for key in ("sensitivity", "npv", "negative_lr")
             }
-            effect = max(end.rate_effect(self.level) for end in ends) if valid else 1
-            cells = _three_by_two(*ends) / effect
+            cells = _three_by_two(*ends) / max(effects)
             found["inconclusive"] = _inconclusive_share(cells, intervals)
             for name in _MEASURES:
                 values = found[name]

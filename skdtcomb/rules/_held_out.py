@@ -33,8 +33,8 @@ class ScoredRows(NamedTuple):
 
     def take(self, rows: Ints | slice) -> "ScoredRows":
         """Select some rows."""
-        parts: list[Any] = list(self)
-        return ScoredRows(*(part if part is None else part[rows] for part in parts))
+        parts: list[Any] = [part if part is None else part[rows] for part in self]
+        return ScoredRows(*parts)
 
 
 def held_out_scores(model: Any, X: Any, fitted: ScoredRows) -> ScoredRows:

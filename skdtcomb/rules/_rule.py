@@ -254,11 +254,9 @@ class Rule(ScoreRule):
         """The columns that the rule needs."""
         return [marker.name for marker in self.definition.markers]
 
-    @property
-    def classes_(self) -> np.ndarray:
-        """The sorted labels."""
-        return np.sort([self.definition.negative, self.definition.positive])
-
+    classes_ = property(
+        lambda self: np.sort([self.definition.negative, self.pos_label])
+    )
     expression_ = property(lambda self: self.definition.expression)
     direction_ = property(lambda self: self.definition.direction)
     pos_label = pos_label_ = property(lambda self: self.definition.positive)

@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "Outcome":
         """Return the outcome of some patients."""
-        return self._make(part[rows] for part in self)
+        return Outcome(*(part[rows] for part in self))
 
     def records(self) -> np.ndarray:
         """Return the outcome as one array, whose rows can be taken like labels."""

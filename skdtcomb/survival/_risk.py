@@ -34,7 +34,7 @@ def risk_by(
     past = follow_up.places < n_times
     weights, positive = follow_up.event_weights, past & outcome.of_interest
     terms = weights * positive / len(past)
-    risk = min(terms.sum(), 1.0)
+    risk = min(float(terms.sum()), 1.0)
     if TOLERANCE < risk < 1 - TOLERANCE:
         influence = follow_up.influence(
             Status(horizon, positive, weights, n_times), terms

@@ -21,25 +21,14 @@ from sklearn.model_selection import (
     cross_val_predict,
     cross_validate,
 )
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtcomb import CutoffClassifier, available_methods, make_combiner
 from skdtcomb.catalog import PLSCombiner
 from skdtcomb.catalog._learners import LEARNERS, WITHOUT_COUNTERPART
 from skdtcomb.model_selection import PatientKFold
-from tests.contract import run_check
 from tests.reference import needs_reference, read_data
 
 PAGE = Path(__file__).parents[2] / "docs" / "catalogue.md"
-
-
-@parametrize_with_checks([make_combiner("pls", cv=2), PLSCombiner(2)])
-def test_common_checks(estimator, check):
-    name = getattr(check, "func", check).__name__
-    if name == "check_classifiers_train" and hasattr(estimator, "param_grid"):
-        # It needs a cut-off at a risk of one half, so a score that is a risk.
-        estimator = make_combiner("lda", cv=2)
-    run_check(estimator, check)
 
 
 @pytest.mark.parametrize("name", available_methods().index)

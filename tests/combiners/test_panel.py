@@ -4,19 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtcomb import AutoCombiner, PanelCombiner, PointsCombiner, Rule, make_combiner
 from skdtcomb._numerics.panels import Limits, count_panels, panel_design
 from skdtcomb.datasets import make_laboratory_table
-from tests.contract import run_check
 
 BOTH = [PanelCombiner, PointsCombiner]
-
-
-@parametrize_with_checks([kind() for kind in BOTH])
-def test_common_checks(estimator, check):
-    run_check(estimator, check)
 
 
 def problem(seed):

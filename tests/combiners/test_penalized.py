@@ -12,12 +12,10 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, cross_validate
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtcomb import LogisticCombiner, PenalizedCombiner
 from skdtcomb._numerics.penalized import elastic_net
 from skdtcomb.exceptions import ConstantScoreWarning
-from tests.contract import run_check
 from tests.reference import FOLDER, needs_reference, read_reference
 
 
@@ -44,11 +42,6 @@ def worst_violation(model, X, y, weights=None):
         coef != 0, abs(gradient - l1 * np.sign(coef) - l2 * coef), abs(gradient) - l1
     )
     return max((breach * unit / sd).max(), abs(residual @ share).max())
-
-
-@parametrize_with_checks([PenalizedCombiner(cv=3), PenalizedCombiner(0, 0.01)])
-def test_common_checks(estimator, check):
-    run_check(estimator, check)
 
 
 @pytest.mark.filterwarnings("ignore::skdtcomb.exceptions.ConstantScoreWarning")

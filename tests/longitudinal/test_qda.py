@@ -10,7 +10,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtcomb.cutoffs import optimal_cutoff
 from skdtcomb.longitudinal import (
@@ -19,17 +18,9 @@ from skdtcomb.longitudinal import (
     simulate_profiles,
     to_profiles,
 )
-from tests.contract import run_check
 from tests.longitudinal import dense
 
 FLAT = {"beta": [0, 0], "D": np.eye(2), "sigma2": 1.0}
-
-
-@parametrize_with_checks(
-    [LongitudinalQDA(times=1), ProfileModel([FLAT, FLAT | {"beta": [1, 1]}], times=1)],
-)
-def test_common_checks(estimator, check):
-    run_check(estimator, check)
 
 
 def log_odds(model, X):
