@@ -61,7 +61,7 @@ def _has_copies(table: Floats, rows: Ints, classes: Ints, counts: Ints) -> bool:
     return bool(is_far and 2 * rel_entr(found, expected).sum() > _CRITICAL)
 
 
-def _agreement(level: Ints, rest: Ints, counts: Ints) -> tuple[Floats, ...]:
+def _agreement(level: Ints, rest: Ints, counts: Ints) -> tuple[np.ndarray, ...]:
     """Return the shares of pairs that agree in `rest`, in each level and each step.
 
     Then come each level's numbers of rows and of distinct rows.

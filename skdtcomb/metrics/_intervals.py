@@ -75,7 +75,7 @@ class Intervals:
         }
 
     def proportion(
-        self, events: Floats, others: Floats, kind: str | None = None
+        self, events: Floats | float, others: Floats | float, kind: str | None = None
     ) -> Floats:
         """Return events / (events + others) with its binomial interval."""
         trials, kind = events + others, kind or self.kind

@@ -254,9 +254,11 @@ class Rule(ScoreRule):
         """The columns that the rule needs."""
         return [marker.name for marker in self.definition.markers]
 
-    classes_ = property(
-        lambda self: np.sort([self.definition.negative, self.pos_label])
-    )
+    @property
+    def classes_(self) -> np.ndarray:  # type: ignore[override]
+        """The sorted labels."""
+        return np.sort([self.definition.negative, self.definition.positive])
+
     expression_ = property(lambda self: self.definition.expression)
     direction_ = property(lambda self: self.definition.direction)
     pos_label = pos_label_ = property(lambda self: self.definition.positive)

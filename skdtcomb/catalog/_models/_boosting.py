@@ -74,7 +74,7 @@ class ComponentwiseBoosting(ProbabilityRule, Model):
         self,
         bases: Any,
         grams: Floats,
-        inverses: Floats,
+        inverses: np.ndarray,
         start: float,
         data: TrainingData,
     ) -> Floats:
