@@ -40,7 +40,7 @@ from .report import diagnostic_report
 from .rules import Rule
 from .threshold import CutoffClassifier, YoudenThresholdClassifier
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AutoCombiner",

@@ -87,8 +87,8 @@ _trees = partial(_learner, steps=_ROBUST)
 _combiner = partial(_learner, steps=[])
 _kernel = partial(_learner, options={"max_rows": 20_000})
 _process = partial(_learner, options={"max_rows": 3000})
-_covariance = partial(_learner, options={"max_markers": 2000})
-_robust = partial(_learner, options={"max_markers": 100})
+_covariance = partial(_learner, options={"max_columns": 2000})
+_robust = partial(_learner, options={"max_columns": 100})
 
 _NETWORK = MLPClassifier((5,), activation="logistic", solver="lbfgs", max_iter=100)
 _DEEPER = MLPClassifier((5, 5), activation="tanh", solver="lbfgs", max_iter=100)
@@ -113,7 +113,7 @@ def _splines(
     if bagged:
         model, prefix = BaggingClassifier(model, n_estimators=15), "estimator__"
     grid: dict[str, Any] = {f"{prefix}max_terms": [3, 6, None]} if tuned else {}
-    return _learner(name, description, model, options={"max_markers": 200}, **grid)
+    return _learner(name, description, model, options={"max_columns": 200}, **grid)
 
 
 def _kernel_features(**kernel: Any) -> list[Any]:
@@ -367,7 +367,7 @@ _ROWS = [
         "gamboost",
         "Componentwise boosting of P-splines",
         ComponentwiseBoosting(smooth=True),
-        options={"max_markers": 200},
+        options={"max_columns": 200},
         n_steps=[25, 75, 200],
     ),
     _covariance(

@@ -39,6 +39,11 @@ class PLSCombiner(LinearCombiner):
     threshold_ : float
         A score at or above it is positive.
 
+    References
+    ----------
+    Barker and Rayens (2003). Partial least squares for discrimination. *Journal of
+    Chemometrics* 17, 166-173.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer

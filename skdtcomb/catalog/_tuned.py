@@ -59,7 +59,7 @@ class TunedCutoffClassifier(CutoffClassifier):
         The method that gives the score. "auto" prefers `predict_proba`.
     random_state : int, RandomState or None, default=0
         Shuffles the folds, and seeds the parts of `estimator` that have no seed.
-    max_rows, max_markers : int, default=None
+    max_rows, max_columns : int, default=None
         Larger data is refused at once. None is no limit.
 
     Attributes
@@ -87,7 +87,7 @@ class TunedCutoffClassifier(CutoffClassifier):
     """
 
     _checks: ClassVar = dict.fromkeys(
-        ["max_rows", "max_markers"], optional(number(1, integer=True))
+        ["max_rows", "max_columns"], optional(number(1, integer=True))
     )
 
     def __init__(
@@ -102,7 +102,7 @@ class TunedCutoffClassifier(CutoffClassifier):
         response_method: str = "auto",
         random_state: Any = 0,
         max_rows: int | None = None,
-        max_markers: int | None = None,
+        max_columns: int | None = None,
     ) -> None:
         super().__init__(
             estimator,
@@ -115,7 +115,7 @@ class TunedCutoffClassifier(CutoffClassifier):
         )
         self.param_grid = param_grid
         self.max_rows = max_rows
-        self.max_markers = max_markers
+        self.max_columns = max_columns
 
     def fit(  # type: ignore[override]
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
@@ -175,8 +175,8 @@ class TunedCutoffClassifier(CutoffClassifier):
         """
         return MetadataRouter(owner=type(self).__name__).add_self_request(self)
 
-    def _check_size(self, n_rows: int, n_markers: int) -> None:
-        for unit, size in (("rows", n_rows), ("markers", n_markers)):
+    def _check_size(self, n_rows: int, n_columns: int) -> None:
+        for unit, size in (("rows", n_rows), ("columns", n_columns)):
             name = f"max_{unit}"
             if (limit := getattr(check_params(self), name)) and size > limit:
                 raise ValueError(

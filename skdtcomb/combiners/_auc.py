@@ -77,6 +77,11 @@ class PepeThompsonCombiner(_AUCCombiner):
     threshold_ : float
         The cut-off on the score.
 
+    References
+    ----------
+    Pepe and Thompson (2000). Combining diagnostic test results to increase accuracy.
+    *Biostatistics* 1, 123-140.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer
@@ -143,6 +148,12 @@ class PepeCaiLangtonCombiner(_AUCCombiner):
     threshold_ : float
         The cut-off on the score.
 
+    References
+    ----------
+    Pepe, Cai and Longton (2006). Combining predictors for classification using the area
+    under the receiver operating characteristic curve. *Biometrics* 62, 221-229. The
+    class keeps dtComb's spelling of the third name.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer
@@ -205,6 +216,12 @@ class TodorSaplacanCombiner(_AUCCombiner):
         The proven distance to the best possible. NaN for more than two markers.
     threshold_ : float
         A score at or above it is positive.
+
+    References
+    ----------
+    Todor, Todor and Săplăcan (2014). Tools to identify linear combination of prognostic
+    factors which maximizes area under receiver operator curve. *Journal of Clinical
+    Bioinformatics* 4, 10.
 
     Examples
     --------

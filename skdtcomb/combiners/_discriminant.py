@@ -43,6 +43,11 @@ class SuLiuCombiner(LinearCombiner):
     threshold_ : float
         A score at or above it is positive.
 
+    References
+    ----------
+    Su and Liu (1993). Linear combinations of multiple diagnostic markers. *JASA* 88,
+    1350-1355.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer
@@ -95,6 +100,12 @@ class MinimaxCombiner(SearchedCombiner, LinearCombiner):
         two markers.
     threshold_ : float
         A score at or above it is positive.
+
+    References
+    ----------
+    Sameera, Vardhan and Sarma (2016). Binary classification using multivariate receiver
+    operating characteristic curve for continuous data. *Journal of Biopharmaceutical
+    Statistics* 26, 421-431.
 
     Examples
     --------

@@ -43,6 +43,11 @@ class GAMCombiner(AdditiveCombiner):
     threshold_ : float
         A probability at or above it is positive.
 
+    References
+    ----------
+    Hastie and Tibshirani (1986). Generalized additive models. *Statistical Science* 1,
+    297-310.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer

@@ -219,6 +219,12 @@ class ScoringCombiner(LinearCombiner):
     threshold_ : float
         A score at or above it is positive.
 
+    References
+    ----------
+    León et al. (2006). A bedside scoring system ("Candida score") for early antifungal
+    treatment in nonneutropenic critically ill patients with Candida colonization.
+    *Critical Care Medicine* 34, 730-737.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer

@@ -62,6 +62,14 @@ class MinMaxCombiner(ObjectiveCombiner):
     threshold_ : float
         The cut-off on the score.
 
+    References
+    ----------
+    Liu, Liu and Halabi (2011). A min-max combination of biomarkers to improve
+    diagnostic accuracy. *Statistics in Medicine* 30, 2005-2014.
+
+    Aznar-Gimeno et al. (2021), for the median and the IQR. *Mathematics* 9, 2497.
+    doi:10.3390/math9192497.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer

@@ -74,6 +74,12 @@ class OperatorCombiner(BaseCombiner):
     threshold_ : float
         The cut-off on the score.
 
+    References
+    ----------
+    Cha (2007). Comprehensive survey on distance/similarity measures between probability
+    density functions. *International Journal of Mathematical Models and Methods in
+    Applied Sciences* 1, 300-307.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer

@@ -67,6 +67,11 @@ class PenalizedCombiner(SupportMixin, TunedPenaltyCombiner, LinearLogitCombiner)
     threshold_ : float
         A probability at or above it is positive.
 
+    References
+    ----------
+    Friedman, Hastie and Tibshirani (2010). Regularization paths for generalized linear
+    models via coordinate descent. *Journal of Statistical Software* 33(1).
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer

@@ -55,6 +55,11 @@ class PyGAMCombiner(AdditiveCombiner):
     threshold_ : float
         A probability at or above it is positive.
 
+    References
+    ----------
+    Eilers and Marx (1996). Flexible smoothing with B-splines and penalties.
+    *Statistical Science* 11, 89-121.
+
     Examples
     --------
     >>> from skdtcomb import PyGAMCombiner

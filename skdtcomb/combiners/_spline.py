@@ -55,6 +55,11 @@ class SplineCombiner(AdditiveCombiner):
     threshold_ : float
         A probability at or above it is positive.
 
+    References
+    ----------
+    Hastie, Tibshirani and Friedman (2009). *The Elements of Statistical Learning*,
+    second edition, chapter 5.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer

@@ -58,6 +58,11 @@ class StepwiseCombiner(SupportMixin, ObjectiveCombiner, LinearCombiner):
     threshold_ : float
         A score at or above it is positive.
 
+    References
+    ----------
+    Esteban, Sanz and Borque (2011). A step-by-step algorithm for combining diagnostic
+    tests. *Journal of Applied Statistics* 38, 899-911.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer

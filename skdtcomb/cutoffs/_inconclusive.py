@@ -66,6 +66,12 @@ def inconclusive_range(table: pd.DataFrame, level: float = 0.95) -> Inconclusive
     InconclusiveRange
         The two cut-offs, and the sensitivity and specificity at each.
 
+    References
+    ----------
+    Greiner, Sohr and Göbel (1995). A modified ROC analysis for the selection of cut-off
+    values and the definition of intermediate results of serodiagnostic tests. *Journal
+    of Immunological Methods* 185, 123-132.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer

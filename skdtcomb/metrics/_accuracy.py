@@ -151,6 +151,10 @@ def youden_score(
     float
         From -1 to 1; 0 for a test that tells nothing.
 
+    References
+    ----------
+    Youden (1950). Index for rating diagnostic tests. *Cancer* 3, 32-35.
+
     Examples
     --------
     >>> from skdtcomb.metrics import youden_score

@@ -49,6 +49,11 @@ def net_benefit(
         The columns threshold, net_benefit, treat_all and treat_none. ``attrs`` holds
         n_omitted.
 
+    References
+    ----------
+    Vickers and Elkin (2006). Decision curve analysis: a novel method for evaluating
+    prediction models. *Medical Decision Making* 26, 565-574.
+
     Examples
     --------
     >>> from skdtcomb.metrics import net_benefit

@@ -131,6 +131,12 @@ def smooth_calibration_curve(
         Up to 128 `predicted` risks, each with the `observed` one from `low` to `high`.
         ``attrs`` holds n_omitted.
 
+    References
+    ----------
+    Austin and Steyerberg (2014). Graphical assessment of internal and external
+    calibration of logistic regression models by using loess smoothers. *Statistics in
+    Medicine* 33, 517-535.
+
     Examples
     --------
     >>> from skdtcomb.metrics import smooth_calibration_curve

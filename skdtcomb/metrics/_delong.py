@@ -286,6 +286,11 @@ def delong_test(
     UndefinedMetricWarning
         If the difference has no variance, or a class has one subject.
 
+    References
+    ----------
+    DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more
+    correlated receiver operating characteristic curves. *Biometrics* 44, 837-845.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer

@@ -156,6 +156,15 @@ def bootstrap_roc(
     BootstrapROCResult
         The curves, their AUCs, and the corrected sensitivity and specificity.
 
+    References
+    ----------
+    Efron and Tibshirani (1997). Improvements on cross-validation: the .632+ bootstrap
+    method. *JASA* 92, 548-560.
+
+    Foucher and Danger (2012). Time dependent ROC curves for the estimation of true
+    prognostic capacity of microarray data. *Statistical Applications in Genetics and
+    Molecular Biology* 11(6).
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer

@@ -312,6 +312,13 @@ def diagnostic_report(
     DiagnosticReport
         Tables as DataFrames, figures, text and HTML.
 
+    References
+    ----------
+    Bossuyt et al. (2015). STARD 2015: an updated list of essential items for reporting
+    diagnostic accuracy studies. *BMJ* 351, h5527.
+
+    Collins et al. (2024). TRIPOD+AI statement. *BMJ* 385, e078378.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer

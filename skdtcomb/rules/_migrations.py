@@ -32,6 +32,8 @@ def migrate(estimator: Any, saved_format: int) -> None:
 
 
 def _from_format_1(estimator: Any, state: dict[str, Any]) -> None:
+    if "max_rows" in state:
+        state["max_columns"] = state.pop("max_markers")
     for name, parameter in inspect.signature(type(estimator)).parameters.items():
         # Curves ran on beyond the training range.
         state.setdefault(name, "continue" if name == "beyond" else parameter.default)

@@ -110,6 +110,11 @@ def time_dependent_roc(
     DataFrame
         The columns cutoff, fpr and tpr, from nobody positive to everybody.
 
+    References
+    ----------
+    Uno, Cai, Tian and Wei (2007). Evaluating prediction rules for t-year survivors with
+    censored regression models. *JASA* 102, 527-537.
+
     Examples
     --------
     >>> from skdtcomb.datasets import make_follow_up
@@ -173,6 +178,11 @@ def time_dependent_accuracy(
         many patients as would give its variance without censoring. Predictive values
         are the shares of cases among all who test positive, and of controls among all
         who test negative.
+
+    References
+    ----------
+    Uno, Cai, Tian and Wei (2007). Evaluating prediction rules for t-year survivors with
+    censored regression models. *JASA* 102, 527-537.
 
     Examples
     --------
@@ -252,6 +262,12 @@ def time_dependent_brier(
         One row, with the columns brier, standard_error, low and high (from the logit
         scale); null, the Brier score of giving everybody the mean risk; and scaled,
         which is one minus their ratio.
+
+    References
+    ----------
+    Gerds and Schumacher (2006). Consistent estimation of the expected Brier score in
+    general survival models with right-censored event times. *Biometrical Journal* 48,
+    1029-1040.
 
     Examples
     --------

@@ -145,6 +145,12 @@ def time_dependent_test(
         A row for each horizon, with the columns auc, other_auc, difference (the first
         minus the second), standard_error, low, high, pvalue, n_cases and n_controls.
 
+    References
+    ----------
+    Blanche, Dartigues and Jacqmin-Gadda (2013). Estimating and comparing time-dependent
+    areas under receiver operating characteristic curves for censored event times with
+    competing risks. *Statistics in Medicine* 32, 5381-5397.
+
     Examples
     --------
     >>> from skdtcomb.datasets import make_follow_up

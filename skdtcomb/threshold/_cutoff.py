@@ -107,6 +107,12 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
     training_digest_ : str
         One digest of the table and labels, by which a report recognises them.
 
+    References
+    ----------
+    Tong, Feng and Li (2018), for floors that hold on new patients. Neyman-Pearson
+    classification algorithms and NP receiver operating characteristics. *Science
+    Advances* 4, eaao1659.
+
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer
@@ -452,6 +458,10 @@ class YoudenThresholdClassifier(CutoffClassifier):
         The method that gives the score. "auto" prefers `predict_proba`.
     random_state : int, RandomState or None, default=0
         Shuffles the folds.
+
+    References
+    ----------
+    Youden (1950). Index for rating diagnostic tests. *Cancer* 3, 32-35.
 
     Examples
     --------
