@@ -36,6 +36,7 @@ class ExplainMixin:
     @property
     def feature_importances_(self) -> Floats:
         """Each marker's share of the summed spreads of the contributions."""
+        check_is_fitted(self)
         rng = np.random.default_rng(0)
         ranks = (np.arange(_PATIENTS) + 0.5) / _PATIENTS
         patients = np.full((_PATIENTS, self.n_features_in_), np.nan, order="F")

@@ -5,6 +5,7 @@ from ._bootstrap import BootstrapROCDisplay
 from ._boundary import BoundaryDisplay
 from ._calibration import CalibrationCurveDisplay
 from ._comparison import ComparisonDisplay
+from ._curves import MarkerCurveDisplay
 from ._distribution import ScoreDistributionDisplay
 from ._panel_curve import PanelCurveDisplay
 from ._profiles import ProfileDisplay
@@ -24,6 +25,7 @@ __all__ = [
     "DecisionCurveDisplay",
     "HorizonCurveDisplay",
     "KaplanMeierDisplay",
+    "MarkerCurveDisplay",
     "PanelCurveDisplay",
     "ProfileDisplay",
     "ROCDisplay",
