@@ -1,14 +1,15 @@
 """How often the 95% intervals of `metrics` hold the true value.
 
 Run with `python -m benchmarks.auc_coverage [samples] [part of a row's name]`. Each
-cell gives the least and the greatest coverage over the kinds of marker.
+cell gives the least and the greatest coverage over the kinds of marker. The names
+cutoff and calibration choose those tables alone.
 """
 
 import sys
 import warnings
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import expit, ndtri
 
 from skdtcomb import metrics
 from skdtcomb.cutoffs import bootstrap_cutoff
@@ -23,6 +24,16 @@ KINDS = {
 }
 SHIFTS = [0.8, 1.8]
 UP = {"direction": "higher"}
+# The mean of a model's logits, and the true logit at each.
+RISKS = {
+    "right": (-1, lambda x: x),
+    "a little low": (-1, lambda x: x + 0.15),
+    "too high": (-1, lambda x: x - 0.8),
+    "too extreme": (-1, lambda x: 0.6 * x - 0.4),
+    "too timid": (0, lambda x: 1.6 * x),
+    "curved": (-1, lambda x: x + 0.2 * (x + 1) ** 2 - 0.3),
+    "rare, too high": (-2.5, lambda x: x - 0.4),
+}
 
 
 def limits(result, name):
@@ -116,18 +127,43 @@ def intervals(n_samples, part):
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def cutoff_intervals():
-    print("\n### Coverage of the Youden cut-off at an AUC of 0.8, in 1,000 samples\n")
+def cutoff_intervals(n_samples):
+    print(f"\n### The Youden cut-off at an AUC of 0.8, in {n_samples:,} samples\n")
     print("| Subjects a class | Coverage |\n|---|---|")
     truth, rng = ndtri(0.8) / np.sqrt(2), np.random.default_rng(0)
     for n in (25, 100, 400):
-        drawn = (sample(rng, n, n, KINDS["normal"], 2 * truth) for _ in range(1000))
+        drawn = (
+            sample(rng, n, n, KINDS["normal"], 2 * truth) for _ in range(n_samples)
+        )
         found = (bootstrap_cutoff(y, a, random_state=rng) for y, a, _, _ in drawn)
         print(f"| {n} | {np.mean([r.low <= truth <= r.high for r in found]):.1%} |")
 
 
+def calibration_intervals(n_samples):
+    print(f"\n### The integrated calibration index, in {n_samples:,} samples\n")
+    print("| Risks | True ICI | 100 patients | 500 | 5,000 |\n" + "|---" * 5 + "|")
+    for name, (mean, true_logit) in RISKS.items():
+        rng, cells = np.random.default_rng(0), []
+        linked = rng.normal(mean, 1.3, 1_000_000)
+        truth = np.abs(expit(true_logit(linked)) - expit(linked)).mean()
+        for n in (100, 500, 5000):
+            limits = []
+            for _ in range(n_samples):
+                linked = rng.normal(mean, 1.3, n)
+                y = rng.random(n) < expit(true_logit(linked))
+                table = metrics.calibration_statistics(y, expit(linked))
+                limits.append(table.loc["ici", ["low", "high"]])
+            low, high = np.transpose(limits)
+            cells.append(f"{np.mean((low <= truth) & (truth <= high)):.1%}")
+        print(f"| {name} | {truth:.3f} | {' | '.join(cells)} |", flush=True)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    intervals(int((sys.argv[1:] or [2000])[0]), "".join(sys.argv[2:]))
-    if not sys.argv[2:]:
-        cutoff_intervals()
+    n_samples, part = int((sys.argv[1:] or [2000])[0]), "".join(sys.argv[2:])
+    if any(part in name for name in MEASURES):
+        intervals(n_samples, part)
+    if part in ("", "cutoff"):
+        cutoff_intervals(n_samples)
+    if part in ("", "calibration"):
+        calibration_intervals(n_samples)

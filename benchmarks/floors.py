@@ -1,7 +1,7 @@
 """What floors and smoothed cut-offs give on new patients, where the truth is known.
 
-Run with `python -m benchmarks.floors [part] [studies]`. The parts are smoothed,
-average, confidence, families and nproc, which needs the package of that name.
+Run with `python -m benchmarks.floors [part] [studies] [seconds a cell] [methods]`. The
+parts are smoothed, average, confidence, families and nproc, which needs that package.
 """
 
 import sys
@@ -16,7 +16,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
-from skdtcomb import CutoffClassifier, StepwiseCombiner, make_combiner
+from skdtcomb import CutoffClassifier, make_combiner
 from skdtcomb.cutoffs import optimal_cutoff
 
 FLOOR = 0.95
@@ -109,8 +109,10 @@ def true_rates(fit, design, studies, budget=np.inf, new_cases=1000):
 
 
 def with_floor(name, **params):
-    if name == "stepwise, by objective":
-        model = StepwiseCombiner("specificity", floor=FLOOR, cutoff_params=params)
+    if name.endswith(":objective"):
+        model = make_combiner(name.removesuffix(":objective")).set_params(
+            objective="specificity", floor=FLOOR, cutoff_params=params
+        )
     else:
         model = WRAPPED[name] if name in WRAPPED else make_combiner(name)
         model = clone(model).set_params(
@@ -125,9 +127,10 @@ WRAPPED = {
     "forest": CutoffClassifier(RandomForestClassifier(50, random_state=0)),
 }
 FAMILIES = [
-    *("logistic", "scoring", "SL", "PT", "minmax", "stepwise"),
-    *("stepwise, by objective", "lasso", "polyreg", "splines", "sgam"),
-    *("auto", "panel", "points", *WRAPPED),
+    *("logistic", "scoring", "SL", "PT", "minmax", "stepwise", "add"),
+    *("PT:objective", "minmax:objective", "stepwise:objective"),
+    *("lasso", "polyreg", "splines", "sgam", "auto", "additive", "panel", "points"),
+    *("lda", "knn", "svmRadial", "rpart", *WRAPPED),
 ]
 
 
@@ -135,11 +138,11 @@ def _mean(values):
     return f"{values.mean():.3f} ± {stats.sem(values):.3f}"
 
 
-def families(studies=200, budget=8, names=FAMILIES):
+def families(studies=300, budget=8, *names):
     """Each cell has `studies`, or as many as fit into `budget` seconds."""
     print("| Family |", *(f"{n} cases, {p} {shape} |" for n, p, shape in DESIGNS))
     print("|---" * (1 + len(DESIGNS)) + "|")
-    for name in names:
+    for name in names or FAMILIES:
         rates = (true_rates(with_floor(name), d, studies, budget) for d in DESIGNS)
         print(f"| {name} |", *(f"{_mean(each[:, 0])} |" for each in rates), flush=True)
 
@@ -155,7 +158,7 @@ def average(studies=200):
         print(f"| {n_cases} | {n_markers} |", *(f"{_mean(c[:, 0])} |" for c in cells))
 
 
-def confidence(studies=200, budget=15, names=("logistic", "sgam", "stepwise", "SVC")):
+def confidence(studies=200, budget=15, *names):
     designs = [
         (45, 8, "normal"),
         (77, 16, "skewed"),
@@ -164,7 +167,7 @@ def confidence(studies=200, budget=15, names=("logistic", "sgam", "stepwise", "S
     ]
     print("| Family |", *(f"{n} cases, {p} {shape} |" for n, p, shape in designs))
     print("|---" * (1 + len(designs)) + "|")
-    for name in names:
+    for name in names or ("logistic", "sgam", "stepwise", "SVC", "auto"):
         fit = with_floor(name, confidence_level=0.9)
         met = (
             true_rates(fit, d, studies, budget, 10_000)[:, 0] >= FLOOR for d in designs
@@ -198,4 +201,4 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     parts = {f.__name__: f for f in (smoothed, average, confidence, families, nproc)}
     for part in sys.argv[1:2] or list(parts)[:-1]:
-        parts[part](*map(int, sys.argv[2:]))
+        parts[part](*map(int, sys.argv[2:4]), *sys.argv[4:])
