@@ -39,7 +39,7 @@ SETTINGS = {
     ],
     "PyGAMCombiner": [{"n_splines": 8, "lam": 10.0}] if find_spec("pygam") else [],
     "SplineCombiner": [{}, {"basis": "natural"}],
-    "TunedCutoffClassifier": [make_combiner("lda", cv=2).get_params(deep=False)],
+    "TunedCutoffClassifier": [make_combiner("glm", cv=2).get_params(deep=False)],
     "YoudenThresholdClassifier": [{"estimator": RidgeClassifier()}],
 }
 CLASSES = {

@@ -79,11 +79,11 @@ class PointsCombiner(SupportMixin, BaseCombiner):
     >>> model = PointsCombiner(max_items=3).fit(X, y)
     >>> model.points_table_[["item", "points", "if_blank"]]
                   item  points  if_blank
-    0   d_dimer ≥ 1200       5         1
-    1     albumin < 38       4         1
-    2  leukocytes ≥ 10       4         0
+    0   d_dimer ≥ 1200       4         1
+    1     albumin < 38       3         1
+    2  leukocytes ≥ 10       3         0
     >>> model.threshold_
-    4.0
+    3.0
     """
 
     _checks: ClassVar = {

@@ -193,7 +193,7 @@ def specificity_at_sensitivity(
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> point = specificity_at_sensitivity(y, X[:, 0], 0.95, pos_label=0)
     >>> print(f"{point.estimate:.2f} ({point.low:.2f} to {point.high:.2f})")
-    0.62 (0.41 to 0.75)
+    0.62 (0.41 to 0.76)
     """
     sample = check_sample(
         y_true,

@@ -1,5 +1,6 @@
 """The model table: odds ratios with tests, or how stable the weights are."""
 
+import warnings
 from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import Any
@@ -107,7 +108,8 @@ class Model(Section):
         if not np.isfinite(design).all():
             return None
         rows: Any = design, training.positive
-        refit = LogisticCombiner(firth=core.firth, cutoff=0.5).fit(*rows)
+        with warnings.catch_warnings(action="ignore"):  # the real fit has warned
+            refit = LogisticCombiner(firth=core.firth).fit(*rows)
         risk = expit(design @ [term.weight for term in terms] + intercept.weight)
         if not np.allclose(risk, refit.predict_proba(design)[:, 1], atol=1e-4):
             return None  # as after a sampler, or with weights

@@ -181,8 +181,16 @@ class FormulaWriter:
     def _is_blank(self, of: Expression, code: float) -> str:
         if not math.isnan(code):
             return f"{self.write(of)} == {code!r}"
-        while isinstance(of, Curve | Scale | Clip):  # blank exactly where x is
-            of = of.of
+        match of:
+            case Curve() | Scale() | Clip():
+                return self._is_blank(of.of, code)
+            case Product(factors, ()):
+                return " or ".join(self._is_blank(each, code) for each in factors)
+            case Category(column, levels, _, blank, other) if math.isnan(blank):
+                name = name_text(self.names[column])
+                if of.exact and math.isnan(other):
+                    return f"{name} not in {list(levels)!r}"
+                return f"isna({name})"
         return f"isnan({self.write(of)})"
 
     def _category(self, category: Category) -> _Text:

@@ -208,7 +208,7 @@ class _SQLWriter(ColumnWriter):
             f"{exponent} AND RTRIM({body}, {_DIGITS}) <> {body})"
         )
         limit, sign = _double(body), f"TRIM(REPLACE({text}, {body}, ''))"
-        step = f"COALESCE(NULLIF(ABS({limit}), 0), 1) / 2"
+        step = f"COALESCE(NULLIF(ABS({limit}), 0), 1) / 2e0"
         sides = [
             (f"{text} = {body}", _double(cell)),
             (_among(sign, ["<", "<=", "≤"]), f"{limit} - {step}"),

@@ -31,7 +31,16 @@ from tests.reference import needs_reference, read_data
 PAGE = Path(__file__).parents[2] / "docs" / "catalogue.md"
 
 
-@pytest.mark.parametrize("name", available_methods().index)
+CALLS_ONE_CLASS = pytest.mark.filterwarnings("ignore:.*calls every training row")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[CALLS_ONE_CLASS] * (name == "null"))
+        for name in available_methods().index
+    ],
+)
 def test_every_name_fits_predicts_and_cross_validates(name, cancer):
     if name == "pygam":
         pytest.importorskip("pygam")

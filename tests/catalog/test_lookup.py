@@ -51,7 +51,10 @@ EXPECTED = {
     "ridgereg": "PolynomialCombiner(l1_ratio=0.0)",
     "lassoreg": "PolynomialCombiner(l1_ratio=1.0)",
     "elasticreg": "PolynomialCombiner(l1_ratio=0.5)",
-    "quadratic": "PolynomialCombiner(degree=2, interaction=True, l1_ratio=0.0)",
+    "quadratic": (
+        "PolynomialCombiner(degree=2, interaction=True, l1_ratio=0.0, "
+        "normal_scores=True)"
+    ),
     "panel": "PanelCombiner()",
     "points": "PointsCombiner()",
     "auto": "AutoCombiner()",

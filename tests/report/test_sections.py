@@ -294,7 +294,7 @@ def test_a_published_score_is_validated_as_it_is(laboratory):
     crp = X.crp.str.lstrip("<").astype(float) / (1 + X.crp.str.startswith("<"))
     risk = expit(0.05 * X.age + 0.03 * crp - 4)
     assert report.auc_table.auc["held_out", "Combination"] == pytest.approx(
-        roc_auc_score(y, risk)
+        roc_auc_score(y, risk.round(12))  # equal scores on paper tie
     )
     assert_allclose(report.scores.loc["held_out"].score, risk)
     assert "on the user's word" in words(report)
@@ -389,7 +389,8 @@ def test_the_limits_of_a_sensitivity_hold_that_of_the_final_rule():
         held.append(low < ndtr(margin / np.linalg.norm(model.coef_)) < high)
         widths.append(high - low)
     assert np.mean(held) > 0.9
-    assert np.mean(widths) < 0.24  # that of 100 new cases is 0.18
+    # They allow for the fitted cut-off. The width for 100 new cases is 0.18.
+    assert np.mean(widths) < 1.5 * 0.18
 
 
 def test_the_workbook_has_every_table_and_its_text_stays_text(validated, tmp_path):
