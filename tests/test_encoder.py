@@ -69,13 +69,12 @@ def test_logarithms_take_zeros_and_leave_flags():
 
 
 def test_normal_scores_follow_the_ranks_whatever_the_unit():
-    x = np.random.default_rng(0).lognormal(size=(2000, 1)).clip(0.5)
+    x = np.random.default_rng(0).lognormal(size=(2000, 1))
     encoder = MarkerEncoder("normal")
     scores = encoder.fit_transform(x).ravel()
     exact = norm.ppf((rankdata(x) - 0.5) / len(x))
-    assert np.corrcoef(scores, exact)[0, 1] > 0.99
+    assert np.abs(scores - exact).mean() < 0.05
     assert scores.mean() == pytest.approx(0, abs=1e-12)
-    assert scores.std() == pytest.approx(1, abs=0.1)
     assert encoder.transform([[1e30]]) == scores.max()
     assert_allclose(encoder.fit_transform(x * 1000 - 7).ravel(), scores, atol=1e-9)
 

@@ -104,7 +104,7 @@ class AutoCombiner(ExplainMixin, ProbabilityRule, BaseCombiner):
         *args: Any,
         **rows: Any,
     ) -> None:
-        held_out = vars(self).pop("_held_out")
+        held_out = self.__dict__.pop("_held_out")
         if linked.min() == linked.max() or self._promises_floor():
             super()._learn_threshold(linked, positive, weights, *args, **rows)
         elif self.cutoff == "youden" and not self.cutoff_params:

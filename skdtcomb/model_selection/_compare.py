@@ -253,8 +253,8 @@ def compare_combiners(
     if folds.few_groups:
         interval, by_group = (np.nan, np.nan), expected.by_group(confidence_level)
         if groups is not None:
-            names = dict(zip(folds.patients, np.ravel(groups).tolist(), strict=True))
-            by_group = by_group.rename(names)
+            given = dict(zip(folds.patients, np.ravel(groups).tolist(), strict=True))
+            by_group = by_group.rename(given)
     for name, result in results.items():
         # The table's note tells of constant scores, so only the winner's is a warning.
         ignored = () if name == winner else (ConstantScoreWarning,)

@@ -40,7 +40,7 @@ def risk_by(
             Status(horizon, positive, weights, n_times), terms
         )
         sums = np.bincount(patients, influence)
-        size = risk * (1 - risk) / max(sums @ sums, influence @ influence)
+        size = float(risk * (1 - risk) / max(sums @ sums, influence @ influence))
     else:  # no variance: count those whose status is known
         size = len(np.unique(patients[outcome.ended | ~past]))
     return intervals.proportion(risk * size, (1 - risk) * size)
