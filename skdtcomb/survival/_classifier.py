@@ -23,6 +23,7 @@ from .._resampling import (
     values_of,
 )
 from .._validation import check_aligned, declare_categories
+from ..rules import Rule
 from ._follow_up import FollowUp, check_follow_up
 from ._outcome import check_outcome, with_rows
 
@@ -57,7 +58,8 @@ class HorizonClassifier(MetaEstimatorMixin, BaseEstimator):
     ----------
     estimator : classifier
         A combiner, or any classifier or pipeline whose `fit` takes weights. Its own
-        `cutoff` sets the calls.
+        `cutoff` sets the calls. A `Rule` is left as it is, so that
+        `diagnostic_report` can validate it with ``cv="prefit"``.
     horizon : float
         In the unit of the outcome's times.
     cause : int or str, default=None
@@ -115,6 +117,8 @@ class HorizonClassifier(MetaEstimatorMixin, BaseEstimator):
             The fitted classifier.
         """
         self.__dict__.pop("estimator_", None)
+        if isinstance(self.estimator, Rule):
+            return self._adopt(self.estimator, y)
         model = check_classifier(self.estimator)
         for label in values_of("pos_label", model):
             if label not in (None, 1):
@@ -140,6 +144,17 @@ class HorizonClassifier(MetaEstimatorMixin, BaseEstimator):
         self.estimator_ = fit_on(model, cohort, np.flatnonzero(weights))
         self.classes_ = np.array([0, 1])
         self.training_digest_ = table_digest(X, records)
+        return self
+
+    def _adopt(self, rule: Rule, y: Any) -> Self:
+        if rule.classes_.tolist() != [0, 1] or rule.pos_label_ != 1:
+            raise ValueError(
+                f"The rule calls {rule.pos_label_!r} positive, of "
+                f"{rule.classes_.tolist()}. The event is class 1, and the rest class 0."
+            )
+        self.label_outcome(y)
+        self.estimator_, self.classes_ = rule, np.array([0, 1])
+        self.training_digest_ = rule.training_digest_
         return self
 
     def label_outcome(self, y: Any) -> tuple[np.ndarray, Bools, Floats]:

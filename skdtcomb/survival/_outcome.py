@@ -38,13 +38,14 @@ class Outcome(NamedTuple):
 
 
 def with_rows(outcome: Any) -> Any:
-    """Return a dict of columns as a table, and any other outcome as it is."""
-    return pd.DataFrame(outcome) if isinstance(outcome, dict) else as_pandas(outcome)
+    """Return what has a checked outcome's length, and an index only if it has one."""
+    return outcome["time"] if isinstance(outcome, dict) else outcome
 
 
 def check_outcome(outcome: Any, cause: Any = None) -> Outcome:
     """Read a table or a structured array of times and events."""
-    time, event = _columns(with_rows(outcome))
+    table = pd.DataFrame(outcome) if isinstance(outcome, dict) else as_pandas(outcome)
+    time, event = _columns(table)
     time = _durations(time)
     codes, found = pd.factorize(event)
     if (codes < 0).any():

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from skdtcomb import (
     AutoCombiner,
     LogisticCombiner,
+    Rule,
     compare_combiners,
     diagnostic_report,
 )
@@ -141,3 +142,34 @@ def test_noise_is_not_flattered():
         )
         found.append(result.expected_auc)
     assert np.mean(found) == pytest.approx(0.5, abs=0.04)
+
+
+def test_a_published_rule_is_validated_on_follow_up():
+    X, outcome = make_follow_up(numeric=True, random_state=0)
+    rule = Rule.from_coefficients({"crp": 1}, cutoff=5)
+    model = HorizonClassifier(rule, 1826).fit(X, outcome)
+    report = diagnostic_report(model, X, outcome, cv="prefit", max_markers=0)
+    expected = time_dependent_auc(outcome, X["crp"], 1826).auc.item()
+    assert report.auc_table.auc["held_out", "Combination"] == pytest.approx(expected)
+    with pytest.raises(ValueError, match="not refitted"):
+        diagnostic_report(model, X, outcome)
+
+    own = Rule.from_estimator(
+        HorizonClassifier(LogisticCombiner(), 1826).fit(X, outcome)
+    )
+    model = HorizonClassifier(own, 1826).fit(X, outcome)
+    report = diagnostic_report(model, X, outcome, cv="prefit", max_markers=0)
+    assert "held_out" not in report.auc_table.index
+
+
+@pytest.mark.parametrize("kind", ["dict", "polars"])
+def test_an_outcome_without_an_index_fits_markers_that_have_one(kind):
+    X, outcome = make_follow_up(numeric=True, random_state=0)
+    X, outcome = X[100:], outcome[100:]
+    bare = {name: column.to_numpy() for name, column in outcome.items()}
+    if kind == "polars":
+        bare = pytest.importorskip("polars").DataFrame(bare)
+    model = HorizonClassifier(LogisticCombiner(), 1826)
+    assert model.fit(X, bare).score(X, bare) == model.fit(X, outcome).score(X, outcome)
+    areas = (time_dependent_auc(each, X["crp"], 1826) for each in (bare, outcome))
+    pd.testing.assert_frame_equal(*areas)
