@@ -144,8 +144,8 @@ class CalibrationCurveDisplay(_style.Display):
         units: Ints | None = None,
     ) -> Self:
         table = calibration_table(positive, risk, level, n_bins, weights)
-        if units is not None:  # the bars take rows for separate patients
-            table = table.assign(low=np.nan, high=np.nan)
+        if units is not None and np.bincount(units).max() > 1:
+            table = table.assign(low=np.nan, high=np.nan)  # they take rows for patients
         elif weights is not None:
             units = np.arange(len(risk))
         return cls(table, Calibration(positive, risk, weights, units).curve(level))
@@ -153,10 +153,8 @@ class CalibrationCurveDisplay(_style.Display):
     def _draw(self, ax: Any) -> None:
         table, curve, entries = self.table, self.curve, []
         _style.unit_square(ax, "Predicted probability", "Observed share of cases")
-        top, color = (
-            table[["predicted", "observed", "high"]].max(axis=None),
-            _style.BLUE,
-        )
+        top = table[["predicted", "observed", "high"]].max(axis=None)
+        color = _style.BLUE
         if curve is not None:
             line = _style.draw_series(ax, curve.predicted, curve.observed, "Smoothed")
             entries, color = [(line, "Smoothed (lowess)")], line.get_color()

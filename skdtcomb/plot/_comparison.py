@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from .._public import public
@@ -12,7 +11,6 @@ from ..model_selection import ComparisonResult, compare_combiners
 from . import _style
 
 _KINDS = {"method": (_style.BLUE, "s"), "marker": (_style.VERMILION, "o")}
-_NAME_WIDTH = 28
 
 
 @public("skdtcomb.plot")
@@ -82,10 +80,13 @@ class ComparisonDisplay(_style.Display):
 
     def _draw(self, ax: Any) -> None:
         table = self._rows()
-        names = [_style.wrap(name, _NAME_WIDTH) for name in table.index]
-        heights = np.array([1 + 0.6 * name.count("\n") for name in names])
-        places = heights.cumsum() - heights / 2
-        self._size = 6.8, 1 + 0.27 * heights.sum()
+        names = [
+            f"{name} (n = {n:,.0f})" if n < table.n.max() else name
+            for name, n in table.n.items()
+        ]
+        is_best = (table.index == self.result.best_method).tolist()
+        places = _style.forest_rows(ax, names, is_best)
+        self._size = 6.8, 1 + 0.27 * ax.get_ylim()[0]
         entries = []
         for kind, (color, symbol) in _KINDS.items():
             if (chosen := (table.kind == kind).to_numpy()).any():
@@ -96,23 +97,16 @@ class ComparisonDisplay(_style.Display):
         (ticks,) = ax.plot(table.apparent_auc, places, "x", color=_style.INK, ms=4)
         if (left := ax.get_xlim()[0]) < 0.5:
             ax.axvline(0.5, color=_style.GREY, linewidth=0.6, zorder=1)
-        ax.set(xlim=(left, min(ax.get_xlim()[1], 1.005)), ylim=(heights.sum(), 0))
-        ax.set_yticks(places, names, **_style.AS_TYPED)
-        ax.tick_params(axis="y", length=0)
-        ax.spines["left"].set_visible(False)
-        for row, place, label in zip(
-            table.itertuples(), places, ax.get_yticklabels(), strict=True
-        ):
-            weight = "bold" if row.Index == self.result.best_method else "normal"
-            label.set_fontweight(weight)
+        ax.set_xlim(left, min(ax.get_xlim()[1], 1.005))
+        for row, place, bold in zip(table.itertuples(), places, is_best, strict=True):
             ax.text(
                 1.03,
                 place,
-                f"{row.auc:.3f} ({row.auc_low:.3f} to {row.auc_high:.3f})",
+                _style.auc_text(row.auc, row.auc_low, row.auc_high),
                 transform=ax.get_yaxis_transform(),
                 verticalalignment="center",
                 fontsize=_style.FONT_SIZE,
-                fontweight=weight,
+                fontweight="bold" if bold else "normal",
             )
         level = f"{100 * self.result.confidence_level:g}%"
         _style.label_axes(ax, f"Held-out AUC ({level} interval)", "")

@@ -72,6 +72,10 @@ class MarkerCurveDisplay(_style.Display):
         MarkerCurveDisplay
             The drawn display.
         """
+        return cls._of(estimator, markers).plot(ax)
+
+    @classmethod
+    def _of(cls, estimator: Any, markers: Any = None) -> Self:
         steps, model = unwrap(estimator, deep=True)
         if steps or not hasattr(model, "curves"):
             raise TypeError(
@@ -86,7 +90,7 @@ class MarkerCurveDisplay(_style.Display):
         curves, names = model.curves(markers), marker_names(model)
         if not curves.effect.any():
             raise ValueError("The score uses none of these markers: there is no curve.")
-        return cls(curves, tuple(names[column] for column in model._levels)).plot(ax)
+        return cls(curves, tuple(names[column] for column in model._levels))
 
     def _draw(self, ax: Any) -> None:
         parts = dict(iter(self.curves.groupby("marker", sort=False)))

@@ -133,10 +133,8 @@ class ScoreDistributionDisplay(_style.Display):
     def _draw(self, ax: Any) -> None:
         values = np.concatenate(list(self.scores.values()))
         if is_discrete(values):
-            entries, height = (
-                self._draw_bars(ax, np.unique(values)),
-                "Share of the class",
-            )
+            entries = self._draw_bars(ax, np.unique(values))
+            height = "Share of the class"
         else:
             entries = self._draw_densities(ax, Axis.of(values, self.cutoff))
             height = "Individual values and density"
@@ -145,15 +143,16 @@ class ScoreDistributionDisplay(_style.Display):
 
     def _draw_bars(self, ax: Any, steps: Floats) -> list[tuple[Any, str]]:
         span = np.ptp(steps) or 1
-        width, entries = 0.4 * max(np.diff(steps).min(initial=span), span / 50), []
+        width, entries = 0.8 * max(np.diff(steps).min(initial=span), span / 50), []
         for row, (label, values) in enumerate(self.scores.items()):
             shares = np.bincount(steps.searchsorted(values), minlength=len(steps))
+            # Side by side, the two bars of a cut-off would lie on either side of it.
             bars = ax.bar(
-                steps + (row - 0.5) * width,
+                steps,
                 shares / len(values),
-                width,
+                width / (1 + row),
                 color=_style.CLASS_COLORS[row],
-                alpha=[0.55, 1][row],  # which tells them apart in grey
+                alpha=[0.4, 1][row],  # which tells them apart in grey
             )
             entries.append(
                 (bars[0], _style.class_entry(label, len(values), len(values)))

@@ -10,7 +10,6 @@ from ..model_selection import PanelCurveResult
 from . import _style
 
 _MOST_MARKERS = 12
-_NAME_WIDTH = 24
 # Inches: the height of the curve, and of each marker's row beneath it.
 _CURVE_HEIGHT, _ROW_HEIGHT = 2.4, 0.22
 
@@ -50,7 +49,7 @@ class PanelCurveDisplay(_style.Display):
         curve = ax.inset_axes([0, split, 1, 1 - split], xlim=xlim, xticks=[])
         entries = self._draw_curve(curve)
         self._draw_grid(ax, shown.to_numpy(), len(selection))
-        names = [_shortened(name) for name in shown.index]
+        names = [_style.shortened(name) for name in shown.index]
         ax.set_yticks(np.arange(len(names)), names, **_style.AS_TYPED)
         ax.set_xticks(at, [f"{limit:,.10g}" for limit in table.index])
         rows = (len(shown) + 1.6) / split
@@ -103,10 +102,3 @@ class PanelCurveDisplay(_style.Display):
                     linewidth=0,
                 )
                 ax.text(column, row, f"{share:.0%}", ha="center", **font)
-
-
-def _shortened(name: str) -> str:
-    """Cut the middle out of a long name; markers often differ only at the end."""
-    if len(name := " ".join(str(name).split())) <= _NAME_WIDTH:
-        return name
-    return f"{name[: _NAME_WIDTH // 2]}…{name[1 - _NAME_WIDTH // 2 :]}"

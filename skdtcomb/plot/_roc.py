@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from .._evaluation import (
@@ -181,7 +180,8 @@ class ROCDisplay(_style.Display):
         tests = {name: rule.auc_test(level) for name, rule in rules.items()}
         aucs = {name: (t.estimate, t.low, t.high) for name, t in tests.items()}
         name, first = next(iter(rules.items()))
-        band = None if first.fitted_here else first.band(curves[name], level)
+        is_valid = not (first.fitted_here or first.folds.few_groups)
+        band = first.band(curves[name], level) if is_valid else None
         return cls(curves, aucs, {n: rules[n].rates() for n in marked}, band, level)
 
     def _draw(self, ax: Any) -> None:
@@ -190,9 +190,8 @@ class ROCDisplay(_style.Display):
         for name, curve in self.curves.items():
             shown = curve.iloc[_style.thin(curve.fpr, curve.tpr)]
             lines[name] = _style.draw_series(ax, shown.fpr, shown.tpr, name)
-            auc, low, high = self.aucs[name]
-            limits = "" if np.isnan(low) else f" ({low:.3f} to {high:.3f})"
-            entries.append((lines[name], f"{name}: AUC {auc:.3f}{limits}"))
+            area = _style.auc_text(*self.aucs[name])
+            entries.append((lines[name], f"{name}: AUC {area}"))
         if (band := self.band) is not None:
             color = entries[0][0].get_color()
             area = ax.fill_between(

@@ -95,6 +95,32 @@ def wrap(text: Any, width: int = 60) -> str:
     )
 
 
+def shortened(name: Any, width: int = 24) -> str:
+    """Cut the middle out of a long name; markers often differ only at the end."""
+    if len(name := " ".join(str(name).split())) <= width:
+        return name
+    return f"{name[: width // 2]}…{name[1 - width // 2 :]}"
+
+
+def auc_text(auc: float, low: float, high: float) -> str:
+    """Write an AUC, with its limits if it has any."""
+    return f"{auc:.3f}" + ("" if np.isnan(low) else f" ({low:.3f} to {high:.3f})")
+
+
+def forest_rows(ax: Any, names: list[Any], is_bold: list[bool]) -> Floats:
+    """Name the rows of a forest plot from the top, and return where each lies."""
+    texts = [wrap(name, 28) for name in names]
+    heights = np.array([1 + 0.6 * text.count("\n") for text in texts])
+    places = heights.cumsum() - heights / 2
+    ax.set_yticks(places, texts, **AS_TYPED)
+    ax.set_ylim(heights.sum(), 0)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    for label, bold in zip(ax.get_yticklabels(), is_bold, strict=True):
+        label.set_fontweight("bold" if bold else "normal")
+    return places
+
+
 def label_axes(ax: Any, x: Any, y: Any) -> None:
     """Label both axes with text as typed."""
     ax.set_xlabel(wrap(x, 50), fontsize=FONT_SIZE + 1, **AS_TYPED)

@@ -9,8 +9,6 @@ import pandas as pd
 from .._public import public
 from . import _style
 
-_NAME_WIDTH = 26
-
 
 @public("skdtcomb.plot")
 @dataclass(eq=False, repr=False)
@@ -48,11 +46,8 @@ class SubgroupDisplay(_style.Display):
         for variable, part in self.table.groupby(level=0, sort=False):
             names += [variable, *part.index.get_level_values(1)]
             is_heading += [True] + [False] * len(part)
-        names = [_style.wrap(name, _NAME_WIDTH) for name in names]
-        heights = np.array([1 + 0.6 * name.count("\n") for name in names])
-        places = heights.cumsum() - heights / 2
-        rows = places[~np.array(is_heading)]
-        self._size = 5.6, 1.1 + 0.27 * heights.sum()
+        rows = _style.forest_rows(ax, names, is_heading)[~np.array(is_heading)]
+        self._size = 5.6, 1.1 + 0.27 * ax.get_ylim()[0]
         entries = []
         for number, measure in enumerate(["sensitivity", "specificity"]):
             color, at = _style.CLASS_COLORS[1 - number], rows - 0.17 + 0.34 * number
@@ -67,12 +62,7 @@ class SubgroupDisplay(_style.Display):
                 ax.axvline(self.overall[number], color=color, lw=0.8, ls=":", zorder=1)
         if self.overall is not None:
             entries.append((ax.plot([], [], ":", color=_style.INK)[0], "All rows"))
-        ax.set(xlim=(max(ax.get_xlim()[0], -0.02), 1.02), ylim=(heights.sum(), 0))
-        ax.set_yticks(places, names, **_style.AS_TYPED)
-        ax.tick_params(axis="y", length=0)
-        ax.spines["left"].set_visible(False)
-        for label, bold in zip(ax.get_yticklabels(), is_heading, strict=True):
-            label.set_fontweight("bold" if bold else "normal")
+        ax.set_xlim(max(ax.get_xlim()[0], -0.02), 1.02)
         level = f"{100 * self.confidence_level:g}%"
         _style.label_axes(ax, f"Sensitivity and specificity ({level} interval)", "")
         _style.add_legend(ax, entries, columns=3)

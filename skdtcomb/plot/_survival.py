@@ -1,7 +1,6 @@
 """Figures for an outcome with follow-up."""
 
 from dataclasses import dataclass
-from textwrap import shorten
 from typing import Any, Self
 
 import numpy as np
@@ -126,7 +125,7 @@ class KaplanMeierDisplay(_style.Display):
 
         _write(ax, "At risk", None, 0, fontweight="bold")
         for row, (name, curve) in enumerate(self.curves.items(), 1):
-            _write(ax, shorten(name, 24, placeholder="..."), None, row)
+            _write(ax, _style.shortened(name), None, row)
             counts = np.append(curve.at_risk, 0)[curve.time.searchsorted(ticks)]
             for tick, count in zip(ticks, counts, strict=True):
                 _write(ax, f"{count:,}", tick, row)

@@ -200,6 +200,16 @@ def test_forest_plot_shows_the_tables_intervals(cancer):
     assert "mean texture" not in words(display)
 
 
+def test_a_forest_plot_counts_partial_markers_and_writes_no_missing_limits():
+    rng, y = np.random.default_rng(0), np.arange(120) % 2
+    X = pd.DataFrame(rng.normal(size=(120, 2)) + y[:, None], columns=["a", "b"])
+    X.loc[:19, "b"] = np.nan
+    result = compare_combiners(X, y, ["additive"], groups=np.arange(120) // 40, cv=3)
+    text = words(ComparisonDisplay(result).plot())
+    assert "b (n = 100)" in text
+    assert "nan" not in text
+
+
 @pytest.mark.parametrize("kind", OF_SCORES)
 @pytest.mark.parametrize(
     "change",
