@@ -45,7 +45,7 @@ def validate(table):
         reference=["age", "sex", "plasma_CA19_9"],
         subgroups=pd.DataFrame(subgroups)[~first],
         prevalence=0.01,
-        title="A urine panel for pancreatic cancer",
+        title="Urine markers with plasma CA19-9 for pancreatic cancer",
         class_names={False: "No cancer", True: "Cancer"},
         display_names=MARKERS,
     )

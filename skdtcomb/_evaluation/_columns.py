@@ -50,12 +50,15 @@ class MarkerTable:
             if not pd.isna(code)
         ]
 
+    def cells(self, column: int) -> Any:
+        """Return a column as it was given."""
+        if sparse.issparse(self._columns):
+            return self._columns[:, [column]].toarray().ravel()
+        return self._columns[column]
+
     def read(self, column: int, like: Column | None = None) -> tuple[Floats, Column]:
         """Return a column's values, with NaN for blanks, and how it was read."""
-        if sparse.issparse(self._columns):
-            cells = self._columns[:, [column]].toarray().ravel()
-        else:
-            cells = self._columns[column]
+        cells = self.cells(column)
         if codes := [code for code, columns in self._codes if column in columns]:
             cells = pd.Series(cells)
             cells = cells.mask(cells.isin(codes))

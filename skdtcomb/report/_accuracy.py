@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
 
 from .._evaluation import COMBINATION, HELD_OUT
 from ..metrics import Intervals, all_measures
-from ._section import Section, Table, count, frame
+from ._section import Section, Table, count, frame, with_limits
 
 _MAIN = {
     "sensitivity": "Sensitivity",
@@ -86,17 +87,25 @@ class Accuracy(Section):
                 _MAIN.__getitem__,
             )
         if study.baselines.markers:
-            for measure in "sensitivity", "specificity":
-                part = measures.xs(measure, level="measure").drop(
-                    COMBINATION, level="name"
-                )
-                yield self.beside(f"{_MAIN[measure]} of each marker alone", part, name)
+            yield self._markers()
             calls = self._calls("Calls of each marker", self.confusion_table[~is_own])
             yield calls._replace(extra=True)
         for key in list(study.panels[0])[:_MOST_DETAILED]:
             part = measures.xs(key, level="name").drop(_REPEATED, level="measure")
             table = self.beside(f"All measures: {name(key)}", part, _measure_name, note)
             yield table._replace(extra=True)
+
+    def _markers(self) -> Table:
+        """Give each marker's rates on the rows of the main result."""
+        rows, rates = [], ["sensitivity", "specificity"]
+        _, *markers = self.study.panels[0].items()
+        for name, rule in markers:
+            own = self.accuracy_table.loc[rule.sample, name].loc[rates].to_numpy()
+            rows.append([self.names.marker(name), *starmap(with_limits, own)])
+        sample = markers[0][1].sample
+        limits = f" ({self.interval_name})" * ("(" in rows[0][1])
+        header = ["", *(_MAIN[rate] + limits for rate in rates)]
+        return Table(self.title("Each marker alone", sample), header, rows)
 
     def _calls(self, caption: str, cells: pd.DataFrame) -> Table:
         order = list(self.names.samples)

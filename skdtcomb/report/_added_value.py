@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from .._evaluation import Folds, Performance
+from .._evaluation import COMBINATION, Folds, Performance
 from .._numerics import Floats
 from .._numerics.ranks import count_table
 from ..metrics import confidence_limits, tail_probability, tail_pvalue
 from ._risks import model_odds, moved, prevalence_of, stated_odds, tested
 from ._section import (
+    BLANK,
     Section,
     Table,
     in_words,
@@ -57,16 +58,8 @@ class AddedValue(Section):
         study, (first, second) = self.study, self._pair
         folds, specificity = first.folds, first.rates()[1]
         gain = first.auc_gain(second, self.level)
-        rows = {
-            "auc": [
-                first.area(),
-                second.area(),
-                gain.estimate,
-                gain.low,
-                gain.high,
-                gain.pvalue,
-            ]
-        }
+        inference = gain.estimate, gain.low, gain.high, gain.pvalue
+        rows = {"auc": [first.area(), second.area(), *inference]}
         terms = [_sensitivity_terms(rule, 1 - specificity) for rule in self._pair]
         rows["sensitivity"] = self._compare(terms, 1, 1)
         attrs = {"specificity": specificity, "n_rows": int(folds.seen.sum())}
@@ -86,7 +79,7 @@ class AddedValue(Section):
         columns = ["combination", "reference", "estimate", "low", "high", "pvalue"]
         table = pd.DataFrame(rows.values(), pd.Index(rows, name="measure"), columns)
         # Useless markers truly cost a little, which is no evidence of added value.
-        is_loss = (table.estimate < 0) != (table.index == "brier")
+        is_loss = _is_loss(table.index, table.estimate)
         table.loc[is_loss & table.pvalue.notna(), "pvalue"] = 1.0
         table.attrs = attrs
         return table
@@ -133,10 +126,11 @@ class AddedValue(Section):
             is_small = key == "net_benefit" and abs(ours) < 0.05
             write = "{:z.4f}".format if is_small else number
             cells = write(ours), write(theirs), with_limits(*difference, write=write)
-            rows.append([names[key], *cells, pvalue_text(pvalue)])
+            test = BLANK if _is_loss(key, difference[0]) else pvalue_text(pvalue)
+            rows.append([names[key], *cells, test])
         header = [
             "",
-            self.names.marker("Combination"),
+            self.names.marker(COMBINATION),
             "Reference",
             f"Difference ({self.interval_name})",
             "p",
@@ -156,12 +150,16 @@ class AddedValue(Section):
                 yield "It was fitted to these same rows, which flatters it."
         if n < study.folds.seen.sum():
             yield f"Both are assessed on the {n:,} rows that have all its columns."
-        yield "p tests for a gain: it is two-sided, and 1 where there is a loss."
+        yield "p is two-sided, and is given only for a gain."
         yield "The specificity is the combination's at its cut-off."
         if "brier" in self._table.index:
             yield "A lower Brier score is better."
             if study.settings.prevalence:
                 yield f"Net benefit is at a prevalence of {study.prevalence_text}."
+
+
+def _is_loss(measure: Any, difference: Any) -> Any:
+    return (difference < 0) != (measure == "brier")
 
 
 def _sensitivity_terms(rule: Performance, rate: float) -> Floats:
@@ -188,13 +186,8 @@ def _calls_at(folds: Folds, scores: list[Floats], rates: Floats) -> Floats:
         counts = count_table(score, folds.positive[test], folds.weights_of(test))
         places = counts.cutoffs.searchsorted(score)
         higher = np.append(counts.fp, 0)[places + 1]
-        tied, room = (
-            counts.fp[places] - higher,
-            rates[:, None] * counts.n_negative - higher,
-        )
-        calls.append(
-            np.where(tied > 0, room / np.where(tied > 0, tied, 1), room > -1e-9).clip(
-                0, 1
-            )
-        )
+        tied = counts.fp[places] - higher
+        room = rates[:, None] * counts.n_negative - higher
+        share = np.where(tied > 0, room / np.where(tied > 0, tied, 1), room > -1e-9)
+        calls.append(share.clip(0, 1))
     return np.concatenate(calls, axis=1)

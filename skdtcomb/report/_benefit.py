@@ -41,9 +41,12 @@ class Benefit(Section):
             caption = "Those whose risk reaches the threshold are treated."
             if len(tables) > 1:
                 caption += " A marker's risks come from a logistic model of it alone."
+        n_rows = panel[COMBINATION].folds.seen.sum()
+        if any(panel[name].folds.seen.sum() < n_rows for name in study.curves(sample)):
+            caption += " A curve with an n is of fewer patients, so compare it loosely."
         if stated:
             title += f" at a prevalence of {study.prevalence_text}"
-            caption += " Risks are carried to that prevalence." * self._has_risks
+            caption += " Risks are carried to the stated prevalence." * self._has_risks
         return Figure(DecisionCurveDisplay(tables), self.title(title, sample), caption)
 
     def _curve(

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from .._numerics import Ints
 from ..exceptions import DirectionWarning
 from ..metrics import Calibration, brier_decomposition, tail_probability
 from ..plot import CalibrationCurveDisplay
-from ._section import Figure, Section, Table, frame
+from ._section import Figure, Section, Table, fixed, frame, with_limits
 
 _MEASURES = {
     "calibration_in_the_large": "Calibration in the large",
@@ -87,6 +87,24 @@ class RiskCalibration(Section):
         table = table.drop(columns=["spiegelhalter_z", "n_omitted"])
         return table.rename(columns={"slope": "mean_risk_difference"})
 
+    def opening(self) -> str:
+        if (sample := self.study.combination.sample) != HELD_OUT:
+            return ""
+        table = self._by_sample[sample][["estimate", "low", "high"]]
+        ratio, slope = (
+            table.loc[key] for key in ("observed_over_expected", "calibration_slope")
+        )
+        if not np.isfinite([ratio.estimate, slope.estimate]).all():
+            return ""
+        verdict = ""
+        if ratio.high < 1 or ratio.low > 1:
+            verdict = f", so its risks are too {'high' if ratio.high < 1 else 'low'}"
+        return (
+            f"Its calibration slope is {with_limits(*slope, write=fixed)}. The ratio "
+            f"of observed to expected cases is {with_limits(*ratio, write=fixed)}"
+            f"{verdict}."
+        )
+
     def blocks(self) -> Iterator[Table]:
         statistics, rows = self.calibration_statistics, {}
         for sample, own in self.calibration.iterrows():
@@ -113,6 +131,7 @@ class RiskCalibration(Section):
             table,
             (_MEASURES | _BRIER).__getitem__,
             note,
+            partial(fixed, decimals=3),
         )
 
     def draw_calibration(self, sample: str) -> Figure:

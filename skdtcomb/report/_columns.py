@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._evaluation import marker_names
-from .._validation import as_pandas, as_table, check_aligned, table_columns
+from .._evaluation import MarkerTable, marker_names
+from .._validation import as_pandas, check_aligned
 
 
 def named_in(X: Any, option: str, given: Any) -> list[int] | None:
     """Return the columns of X that `given` names, or None if it holds values itself."""
-    labels = marker_names(X)
+    labels, n_rows = marker_names(X), X.shape[0] if hasattr(X, "shape") else len(X)
     if isinstance(given, str | Integral):
         given = [given]
     elif not isinstance(given, list | tuple | pd.Index) or (
-        len(given) == len(X) and not set(map(str, given)) <= set(labels)
+        len(given) == n_rows and not set(map(str, given)) <= set(labels)
     ):
         return None
     places = []
@@ -39,17 +39,20 @@ def named_in(X: Any, option: str, given: Any) -> list[int] | None:
 def given_columns(X: Any, option: str, given: Any) -> dict[str, pd.Series]:
     """Return copies of the columns that an option names or holds, by name."""
     if (places := named_in(X, option, given)) is not None:
-        labels, columns = marker_names(X), table_columns(as_table(X))
-        return {labels[j]: pd.Series(columns[j], copy=True) for j in places}
-    given = as_pandas(given)
+        table = MarkerTable(X, [])
+        return {table.labels[j]: pd.Series(table.cells(j), copy=True) for j in places}
+    # Alignment is checked first, since pandas gives an index to what had none.
     if isinstance(given, Mapping):
+        for column in given.values():
+            check_aligned(X=X, **{option: column})
         named = {str(name): as_pandas(column) for name, column in given.items()}
-    elif np.ndim(given) == 1:
-        named = {str(getattr(given, "name", None) or option.capitalize()): given}
-    elif np.ndim(given) == 2:
-        named = {str(name): column for name, column in pd.DataFrame(given).items()}
     else:
-        raise ValueError(f"{option} must name or hold columns; got {given!r}.")
-    for column in named.values():
-        check_aligned(X=X, **{option: column})
+        table = as_pandas(given)
+        if np.ndim(table) not in (1, 2):
+            raise ValueError(f"{option} must name or hold columns; got {given!r}.")
+        check_aligned(X=X, **{option: given})
+        if np.ndim(table) == 1:
+            named = {str(getattr(table, "name", None) or option.capitalize()): table}
+        else:
+            named = {str(name): column for name, column in pd.DataFrame(table).items()}
     return {name: pd.Series(column, copy=True) for name, column in named.items()}

@@ -11,24 +11,36 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.base import clone
 
-from .._evaluation import marker_names
+from .._evaluation import MarkerTable
 from .._numerics import Floats
 from .._resampling import Cohort
-from .._validation import as_table, table_columns
 from ..combiners import LogisticCombiner
+from ..plot import MarkerCurveDisplay
 from ..rules import Rule, Sum, Values, unwrap, used_columns
-from ._section import BLANK, Section, Table, pvalue_text, significant, with_limits
+from ._section import (
+    BLANK,
+    Figure,
+    NoFigureError,
+    Section,
+    Table,
+    pvalue_text,
+    significant,
+    with_limits,
+)
 from ._terms import INTERCEPT, Term, terms_of
 
 _MOST_SHOWN = 15
 # Rows times squared terms. Past this the refits take seconds, and Wald's limits serve.
 _MOST_REFITTED = 1_000_000
+_NO_CURVES = "Only a readable AutoCombiner or a PanelCombiner is a sum of curves."
 
 
 class Model(Section):
     """The terms of a rule that is a sum."""
 
     tables = ("coefficients",)
+    figures = ("marker_curves",)
+    why_not = _NO_CURVES
 
     def applies(self) -> bool:
         return self.study.rule is not None and len(self._terms) > 1
@@ -123,8 +135,8 @@ class Model(Section):
     def _design(self, training: Cohort, steps: list[Any]) -> Floats:
         """Compute the terms for the training rows, as the combiner was given them."""
         rule: Any = self.study.rule
-        columns = table_columns(as_table(training.X))
-        own = [columns[j] for j in self.study.rule_columns(marker_names(training.X))]
+        table = MarkerTable(training.X, [])
+        own = list(map(table.cells, self.study.rule_columns(table.labels)))
         values = Values.of_columns(own, rule.markers, len(training.y))
         terms: Any = list(self._terms.values())[1:]
         design = np.column_stack([values.evaluate(term.expression) for term in terms])
@@ -155,6 +167,21 @@ class Model(Section):
         if terms.coef.notna().any() or np.min(terms.get("share_used", 1)) < 1:
             built = build(table if self._is_logit else table.drop(INTERCEPT))
             yield built._replace(extra=len(table) > 1 + _MOST_SHOWN)
+
+    def draw_marker_curves(self, sample: str) -> Figure:
+        model, name = self.study.model, self.names.marker
+        if not getattr(unwrap(model, deep=True)[1], "readable", True):
+            raise NoFigureError(_NO_CURVES)
+        try:
+            own = MarkerCurveDisplay._of(model)
+        except (TypeError, ValueError) as error:
+            raise NoFigureError(str(error)) from error
+        curves = own.curves.assign(marker=own.curves.marker.map(name))
+        display = MarkerCurveDisplay(curves, tuple(map(name, own.categorical)))
+        caption = "What each marker adds to the final rule's log odds. A blank adds 0."
+        if (n := curves.marker.nunique()) < len(self.study.used_columns):
+            caption += f" The {n} most important are shown."
+        return Figure(display, "Marker curves", caption)
 
     def _tested(self, table: pd.DataFrame) -> Table:
         rows = [

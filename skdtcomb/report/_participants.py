@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from .._evaluation import APPARENT, MarkerTable, known_rows, marker_names
+from .._evaluation import APPARENT, MarkerTable, known_rows
 from .._numerics import Bools, Floats
 from .._resampling import Cohort
-from .._validation import Column, as_table, count_at_limits, read_column, table_columns
+from .._validation import Column, count_at_limits, read_column
 from ._section import BLANK, Section, Table, multi_index, significant, with_limits
 
 _MOST_COLUMNS = 20
@@ -82,15 +81,13 @@ class Participants(Section):
     def _read(self, cohort: Cohort) -> Iterator[tuple[str, _Read]]:
         """Read the columns, but for those that hold dates or free text."""
         table = MarkerTable(cohort.X, [self.study.model])
-        is_plain = marker_names(cohort.X) and not sparse.issparse(cohort.X)
-        cells = table_columns(as_table(cohort.X)) if is_plain else None
         for label in self._labels:
             with contextlib.suppress(TypeError, ValueError):
                 column = table.labels.index(label)
-                values, kind = table.read(column)
-                yield label, (values, kind, values if cells is None else cells[column])
+                yield label, (*table.read(column), table.cells(column))
+        # Development rows have no subgroups, whose own table counts the others.
         for label, given in self.study.subgroups.items():
-            if cohort is self.study.cohort and label not in self._labels:
+            if not self.study.is_external and label not in self._labels:
                 with contextlib.suppress(TypeError, ValueError):
                     yield label, (*read_column(given, label), given)
 
@@ -99,7 +96,7 @@ class Participants(Section):
         sizes, rows = table.iloc[0].to_numpy(), []
         for variable, part in table.iloc[1:].groupby(level=0, sort=False):
             part, name = part.droplevel(0), self.names.marker(variable)
-            if "q1" in part.index:
+            if set(_QUARTILES) <= set(part.index):
                 quartiles = (part.loc[key] for key in _QUARTILES)
                 texts = map(partial(with_limits, write=significant), *quartiles)
                 rows.append([name, *texts])
@@ -123,7 +120,8 @@ class Participants(Section):
             yield Table("Characteristics by class", ["", *header], rows, note)
 
     def applies(self) -> bool:
-        return bool(self.study.table.labels or self.study.subgroups)
+        study = self.study
+        return bool(study.table.labels or (study.subgroups and not study.is_external))
 
 
 def _describe(read: _Read, rows: Bools) -> dict[str, float]:

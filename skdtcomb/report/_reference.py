@@ -3,7 +3,8 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+import pandas as pd
+from scipy.special import expit, logit
 from scipy.stats import skew
 
 from .._evaluation import (
@@ -20,6 +21,7 @@ from .._numerics.glm import fit_logistic
 from .._resampling import check_classifier, prepare, warn_once
 from .._validation import Column, read_column
 from ._columns import given_columns, named_in
+from ._risks import prevalence_of
 from ._study import Reference, Study
 
 
@@ -27,16 +29,34 @@ def fit_reference(study: Study, given: Any, **parallel: Any) -> Reference:
     """Assess a reference on the rows and the folds of the combination."""
     if hasattr(given, "fit"):
         return _of_estimator(study, check_classifier(given), parallel)
-    places = named_in(study.cohort.X, "reference", given)
+    X, table = study.cohort.X, study.table
+    places = named_in(X, "reference", given)
     if places is None:
-        named = given_columns(study.cohort.X, "reference", given)
-        return _of_columns(study, [read_column(c, name) for name, c in named.items()])
+        named = given_columns(X, "reference", given)
+        # A copy of a column of X has its codes for blanks, and its development rows.
+        own = {name: _place_of(table, name, cells) for name, cells in named.items()}
+        places = [place for place in own.values() if place is not None]
+        if len(places) < len(own):
+            read = [
+                read_column(named[name], name) if j is None else table.read(j)
+                for name, j in own.items()
+            ]
+            return _of_columns(study, read)
     if not study.is_external:
-        return _of_columns(study, list(map(study.table.read, places)))
-    table = MarkerTable(study.cohort_of(APPARENT).X, [study.model])
-    trained = [table.read(table.labels.index(study.table.labels[j])) for j in places]
-    read = map(study.table.read, places, [kind for _, kind in trained])
-    return _of_columns(study, list(read), np.column_stack([v for v, _ in trained]))
+        return _of_columns(study, list(map(table.read, places)))
+    earlier = MarkerTable(study.cohort_of(APPARENT).X, [study.model])
+    trained = [earlier.read(earlier.labels.index(table.labels[j])) for j in places]
+    read = list(map(table.read, places, [kind for _, kind in trained]))
+    return _of_columns(study, read, np.column_stack([v for v, _ in trained]))
+
+
+def _place_of(table: MarkerTable, name: str, cells: pd.Series) -> int | None:
+    """Find the column of X that has this name and these cells, if there is one."""
+    if name not in table.labels:
+        return None
+    place = table.labels.index(name)
+    ours, theirs = (pd.Index(each) for each in (table.cells(place), cells))
+    return place if ours.equals(theirs) else None
 
 
 def _of_estimator(study: Study, estimator: Any, parallel: dict[str, Any]) -> Reference:
@@ -93,7 +113,12 @@ def _of_columns(
         for each in dict.fromkeys([(None,) * len(kinds), tuple(floors)])
     ]
     logits = [_best_logits(designs, folds, train) for train in trains]
-    fits = [Prediction(logit, logit > 0) for logit in logits]
+    if trained is not None:
+        # Who was measured follows the work-up, which does not carry over to another
+        # cohort. So the risks are for all development rows, as the combination's are.
+        shift = logit(prevalence_of(folds)) - logit(prevalence_of(folds.among(usable)))
+        logits = [each + shift for each in logits]
+    fits = [Prediction(each, each > 0) for each in logits]
     performance = Performance(study.folds, fits, fits[0], study.combination.sample)
     performance = performance.among(~np.isnan(values.sum(axis=1)))
     saw_test_rows = trained is None and study.folds.is_whole
@@ -132,8 +157,8 @@ def _best_logits(
     fits = []
     for source, target in designs:
         slopes, intercept = fit_logistic(source[train], positive, weights)
-        logit = source[train] @ slopes + intercept
-        loss = weights @ np.logaddexp(0, np.where(positive, -logit, logit))
+        fitted = source[train] @ slopes + intercept
+        loss = weights @ np.logaddexp(0, np.where(positive, -fitted, fitted))
         # Unlike a matrix product, this gives equal rows equal bits, and keeps NaN.
         fits.append((loss, (target * slopes).sum(axis=1) + intercept))
     return min(fits, key=lambda fit: fit[0])[1]

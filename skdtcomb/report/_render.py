@@ -23,10 +23,10 @@ _SIGNS = {
     "^>= ": "≥\N{NO-BREAK SPACE}",
     "^<= ": "≤\N{NO-BREAK SPACE}",
     r"(?<=\d) to (?=\W?\d|inf)": "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}",
-    "% CI": "%\N{NO-BREAK SPACE}CI",
-    r"\(n = ": "(n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}",
     r"\binf\b": "∞",
 }
+# A heading can hold the user's words, so only its spaces change.
+_UNBROKEN = r"% CI|\(n = "
 
 
 def text(title: str, sections: list[Section]) -> str:
@@ -86,6 +86,7 @@ def _template() -> Any:
         autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["typeset"] = _typeset
+    environment.filters["unbroken"] = _unbroken
     environment.tests["table"] = lambda block: isinstance(block, Table)
     return environment.from_string(source)
 
@@ -95,6 +96,10 @@ def _typeset(cell: str) -> str:
     for pattern, sign in _SIGNS.items():
         cell = re.sub(pattern, sign, cell)
     return cell
+
+
+def _unbroken(heading: str) -> str:
+    return re.sub(_UNBROKEN, lambda m: m[0].replace(" ", "\N{NO-BREAK SPACE}"), heading)
 
 
 def _images(section: Section) -> Iterator[dict[str, Any]]:

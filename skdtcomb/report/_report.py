@@ -6,9 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from .._evaluation import check_fitted, class_labels
+from .._evaluation import check_fitted, class_labels, unused_name
 from .._public import public
 from .._resampling import (
     Cohort,
@@ -158,6 +159,7 @@ class DiagnosticReport:
         ----------
         figure : str, default="roc"
             "roc", "distribution", "trade_off", "boundary" (for two markers),
+            "marker_curves" (for a readable `AutoCombiner` or a `PanelCombiner`),
             "calibration" (for probabilities), "decision_curve" or "subgroups".
             With follow-up, also "kaplan_meier" and "horizons".
         sample : {"held_out", "apparent"}, default=None
@@ -369,8 +371,8 @@ def diagnostic_report(
                 "a test set, pass cv='prefit'."
             )
     if groups is not None and study.folds.few_groups:
-        ((name, cells),) = check_subgroups(X, pd.Series(groups)).items()
-        divisions.setdefault("Group" if name == "Subgroups" else name, cells)
+        name = str(getattr(groups, "name", None) or unused_name("Group", divisions))
+        divisions.setdefault(name, check_subgroups(X, {name: np.ravel(groups)})[name])
     study.subgroups = divisions
     if reference is not None:
         study.reference = fit_reference(study, reference, **parallel)

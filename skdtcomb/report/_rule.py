@@ -168,10 +168,8 @@ class TheRule(Section):
         labels = marker_names(cohort.X)
         if study.rule is not None and len(study.rule.markers) == 2 < len(labels):
             table = pd.DataFrame(as_table(cohort.X)).iloc[:, study.rule_columns(labels)]
-            model, cohort = (
-                study.rule,
-                cohort._replace(X=table.set_axis(study.rule.markers, axis=1)),
-            )
+            model = study.rule
+            cohort = cohort._replace(X=table.set_axis(model.markers, axis=1))
         elif len(labels) != 2:
             raise NoFigureError(
                 "A boundary is drawn over two markers, and the rule does not have "
@@ -179,10 +177,7 @@ class TheRule(Section):
             )
         try:
             display = BoundaryDisplay._of(model, cohort)
-        except (
-            TypeError,
-            ValueError,
-        ) as error:  # it must take values between the rows'
+        except (TypeError, ValueError) as error:  # it refuses the grid's values
             raise NoFigureError(f"The boundary cannot be drawn. {error}") from error
         display = replace(
             display,

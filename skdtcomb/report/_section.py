@@ -75,8 +75,12 @@ class Section:
         """Give the paragraphs and tables, in order. Figures follow them."""
         return ()
 
+    def case_definition(self) -> str:
+        """Say who counts as a case, where the labels do not."""
+        return ""
+
     def opening(self) -> str:
-        """Give a sentence for the summary at the top of the report, if there is one."""
+        """Give a result for the summary at the top of the report, if there is one."""
         return ""
 
     def sheet(self, name: str) -> pd.DataFrame | None:
@@ -98,6 +102,7 @@ class Section:
         table: pd.DataFrame,
         name_of: Callable[..., str],
         note: str = "",
+        write: Callable[[float], str] | None = None,
     ) -> Table:
         """Set the samples side by side, with their intervals and a row's first test.
 
@@ -108,7 +113,8 @@ class Section:
         for row in table.itertuples():
             sample, *key = row.Index
             leads, own = tuple(key) not in cells, cells.setdefault(tuple(key), {})
-            own[sample, "estimate"] = with_limits(row.estimate, row.low, row.high)
+            figures = row.estimate, row.low, row.high
+            own[sample, "estimate"] = with_limits(*figures, write=write or number)
             if leads and not np.isnan(pvalue := getattr(row, "pvalue", np.nan)):
                 own[sample, "p"] = pvalue_text(pvalue)
         header, columns = [""], []
@@ -132,6 +138,11 @@ def number(value: float) -> str:
         return BLANK
     decimals = 3 if abs(value) <= 1.0005 else 2 if abs(value) < 100 else 0
     return f"{value:z.{decimals}f}"
+
+
+def fixed(value: float, decimals: int = 2) -> str:
+    """Write a number in as many decimals as those beside it."""
+    return BLANK if np.isnan(value) else f"{value:z.{decimals}f}"
 
 
 def significant(value: float, digits: int = 3) -> str:

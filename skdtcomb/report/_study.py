@@ -200,22 +200,18 @@ class Study:
 
         The best marker goes first, then those that the rule uses.
         """
-        panel, used = (
-            self.panel(sample),
-            {self.table.labels[j] for j in self.used_columns},
-        )
+        panel = self.panel(sample)
+        used = {self.table.labels[j] for j in self.used_columns}
         first, rest = list(panel)[:2], list(panel)[2:]
         rest.sort(key=lambda name: self.baselines.markers[name].label not in used)
         kept, texts = [*first, *rest][:_MOST_CURVES], {}
+        n_rows = panel[COMBINATION].folds.seen.sum()
         for name in filter(kept.__contains__, panel):
             notes = ["apparent"] * (panel[name].sample != sample)
-            if (n := panel[name].folds.seen.sum()) < panel[
-                COMBINATION
-            ].folds.seen.sum():
+            if (n := panel[name].folds.seen.sum()) < n_rows:
                 notes.append(f"n = {n:,}")
-            texts[name] = self.names.marker(name) + f" ({', '.join(notes)})" * bool(
-                notes
-            )
+            note = f" ({', '.join(notes)})" if notes else ""
+            texts[name] = self.names.marker(name) + note
         return texts
 
     def add_whole(

@@ -15,7 +15,7 @@ from .._validation import BLANKS
 from ..metrics import Intervals, kish_size
 from ..plot import SubgroupDisplay
 from ._columns import given_columns
-from ._section import Figure, NoFigureError, Section, Table, frame, with_limits
+from ._section import Figure, NoFigureError, Section, Table, fixed, frame, with_limits
 
 _MOST_LEVELS = 30
 _BLANK_LEVEL = "(blank)"
@@ -94,13 +94,22 @@ class Subgroups(Section):
             values[:, 1:] = np.nan
         return [*sizes, *values.ravel()]
 
+    @property
+    def _shown(self) -> pd.DataFrame:
+        """Leave out blanks that are simply one class, as controls are of a stage."""
+        table, folds = self.subgroups, self.study.folds
+        controls, cases = np.bincount(folds.positive[folds.seen])
+        sizes = pd.MultiIndex.from_frame(table[["n_cases", "n_controls"]])
+        is_class = sizes.isin([(cases, 0), (0, controls)])
+        return table[~(is_class & table.index.isin([_BLANK_LEVEL], level="level"))]
+
     def blocks(self) -> Iterator[Table]:
         rows = []
-        for variable, part in self.subgroups.groupby(level=0, sort=False):
+        for variable, part in self._shown.groupby(level=0, sort=False):
             rows.append([self.names.marker(variable)])
             for (_, level), cases, controls, *figures in part.itertuples():
                 cells = (
-                    with_limits(*each, write=_short)
+                    with_limits(*each, write=fixed)
                     for each in np.reshape(figures, (3, 3))
                 )
                 rows.append(
@@ -119,16 +128,11 @@ class Subgroups(Section):
         rule = self.study.combination
         if sample != rule.sample:
             raise NoFigureError("Subgroups are assessed on the held-out rows only.")
-        table = self.subgroups.rename(self.names.marker, level=0).rename(
-            _level_text, level=1
-        )
+        table = self._shown.rename(self.names.marker, level=0)
+        table = table.rename(_level_text, level=1)
         display = SubgroupDisplay(table, rule.rates(), self.level)
         caption = "All subgroups share one cut-off."
         return Figure(display, self.title("Accuracy by subgroup", sample), caption)
-
-
-def _short(value: float) -> str:
-    return "-" if np.isnan(value) else f"{value:.2f}"
 
 
 def _level_text(level: Any) -> str:

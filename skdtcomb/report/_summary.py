@@ -17,9 +17,11 @@ class Summary(Section):
     heading = "Summary"
 
     def blocks(self) -> Iterator[str]:
-        yield from paragraphs(*self._participants(), self._rule())
-        yield from paragraphs(self._accuracy(), self._markers(), self._reference())
-        yield from paragraphs(*(part.opening() for part in self.report._sections))
+        cases = (part.case_definition() for part in self.report._sections)
+        openings = (part.opening() for part in self.report._sections)
+        yield from paragraphs(*cases, *self._participants(), self._rule())
+        yield from paragraphs(self._accuracy(), *openings)
+        yield from paragraphs(self._markers(), self._reference())
         study = self.study
         if study.combination.sample == APPARENT:
             yield (
@@ -106,13 +108,13 @@ class Summary(Section):
         )
         if own.empty:
             return ""
+        # The first did best in training. Unlike the best here, it is the same marker
+        # however many are listed.
         own = own.droplevel([0, 1])
-        gain = own.iloc[own.second_auc.argmax()]
-        rival = f"the best single marker, {self.names.marker(gain.name)}"
-        rival += self._areas(
-            gain.first_auc, gain.second_auc, study.panels[0][gain.name]
-        )
-        text = self._verdict(rival, gain.difference, gain)
+        gain, where = own.iloc[0], " in development" * study.is_external
+        rival = f"the best single marker{where}, {self.names.marker(gain.name)}"
+        areas = gain.first_auc, gain.second_auc
+        text = self._verdict(rival, study.panels[0][gain.name], *areas, gain)
         if gain.low > 0 and len(unbeaten := own.index[own.low <= 0]):
             others = in_words(map(self.names.marker, unbeaten))
             text += f" It is not shown to beat {others}."
@@ -124,27 +126,26 @@ class Summary(Section):
         columns = in_words(map(self.names.marker, reference.columns))
         rival = f"the reference model of {columns}" if columns else "the reference"
         ours, theirs = self.report.reference_table.loc["auc"]
-        rival += self._areas(ours, theirs, reference.performance)
         gain = self.report.added_value.loc["auc"]
-        return self._verdict(rival, gain.estimate, gain)
+        return self._verdict(rival, reference.performance, ours, theirs, gain)
 
-    def _areas(self, ours: float, theirs: float, rival: Performance) -> str:
-        if (n := rival.folds.seen.sum()) == self.study.folds.seen.sum():
-            return f" (AUC {number(theirs)})"
-        return f" (AUC {number(ours)} against {number(theirs)} in {n:,} complete rows)"
-
-    def _verdict(self, rival: str, difference: float, test: Any) -> str:
+    def _verdict(
+        self, name: str, rival: Performance, ours: float, theirs: float, test: Any
+    ) -> str:
+        areas = f"its AUC is {number(ours)} against {number(theirs)}"
+        if (n := rival.folds.seen.sum()) < self.study.folds.seen.sum():
+            areas = f"in the {n:,} rows that have both, {areas}"
         if np.isnan(test.low):
-            return f"Its AUC differs by {number(difference)} from that of {rival}."
+            return f"Beside {name}, {areas}."
         verb = "is not shown to beat"
         if test.low > 0 or test.high < 0:
-            verb = "beats" if difference > 0 else "is worse than"
+            verb = "beats" if ours > theirs else "is worse than"
         limits = f"{number(test.low)} to {number(test.high)}"
-        if difference > 0:
+        if ours > theirs:
             p = pvalue_text(test.pvalue)
             limits += f"; p < {p[1:]}" if p.startswith("<") else f"; p = {p}"
-        gain = f"{number(difference)} ({limits})"
-        return f"It {verb} {rival}: the difference in AUC is {gain}."
+        gain = f"a difference of {number(ours - theirs)} ({limits})"
+        return f"It {verb} {name}: {areas}, {gain}."
 
     @staticmethod
     def _figure(

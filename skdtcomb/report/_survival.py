@@ -93,7 +93,7 @@ class OverTime(Section):
         times = table.index.levels[1].astype(float)
         return table.set_axis(table.index.set_levels(times, level=1))
 
-    def opening(self) -> str:
+    def case_definition(self) -> str:
         cause = self._setting("cause")
         event = "the event" if cause is None else f"the event {cause!r}"
         return f"A case is a patient with {event} by time {self._horizon:g}."

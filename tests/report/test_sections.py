@@ -3,9 +3,11 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
+from scipy.sparse import csr_matrix
 from scipy.special import expit, ndtr, ndtri
 from sklearn.compose import make_column_transformer
 from sklearn.feature_selection import SelectKBest
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score, roc_curve
 from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_val_score
@@ -94,7 +96,7 @@ def test_the_summary_opens_with_the_figures_and_the_estimator_closes(validated):
     assert (
         f"AUC is {area.auc:.3f} (95% CI {area.low:.3f} to {area.high:.3f})" in opening
     )
-    assert "It beats the best single marker, =CRP (mg/L)" in opening
+    assert "It beats the best single marker in development, =CRP (mg/L)" in opening
     assert "Development Validation (95% CI)" in text
     assert text.index("scikit-learn") < text.index("Pipeline(")
 
@@ -251,7 +253,7 @@ def test_subgroups_share_the_cutoff_and_may_hold_one_class(validated):
     assert stages.specificity.notna().tolist() == [False, False, True]
     assert stages.n_cases.sum() + stages.n_controls.sum() == len(y)
     drawn = report.plot("subgroups", ax=Figure().gca()).ax_.lines[0].get_xdata()
-    assert_allclose(drawn, table.sensitivity)
+    assert_allclose(drawn, table.sensitivity[:-1])  # the blanks are all the controls
 
 
 @pytest.mark.parametrize("n_centres", [2, 4])
@@ -265,6 +267,90 @@ def test_few_centres_get_their_own_figures_and_the_reason(n_centres):
     assert len(table) == n_centres
     assert (table.auc_low > 0.55).all()
     assert "So few groups" in words(report)
+    assert figure(report, "roc").display.band is None
+
+
+def test_columns_without_an_index_fit_a_table_that_has_one():
+    X, y = markers()
+    X.index, site = X.index[::-1], np.arange(200) // 2 % 3
+    report = diagnostic_report(
+        LogisticCombiner(), X, y, groups=site, cv=3, subgroups=np.c_[site > 0, y]
+    )
+    assert report.subgroups.loc["Group"].n_cases.tolist() == [34, 33, 33]
+    assert report.subgroups.loc["0"].n_cases.tolist() == [34, 66]
+
+
+def test_sparse_columns_can_be_named():
+    X, y = markers()
+    X = 1.0 * (X.to_numpy() > 0.5)
+    plain, thin = (
+        diagnostic_report(LogisticRegression(), each, y, reference=[0], subgroups=[1])
+        for each in (X, csr_matrix(X))
+    )
+    assert_allclose(thin.added_value, plain.added_value, atol=1e-5)
+    assert_allclose(thin.subgroups, plain.subgroups)
+
+
+def test_levels_and_classes_may_be_named_like_statistics():
+    X, y = markers()
+    quarter = pd.qcut(X.c, 4, labels=["q1", "q2", "q3", "q4"])
+    report = diagnostic_report(
+        LogisticCombiner(), X, y, subgroups=quarter.rename("k"), class_names={1: "inf"}
+    )
+    cases = y[quarter == "q1"].sum()
+    assert f"q1 {cases} ({cases}%)" in words(report)
+    assert '<th scope="col">inf' in report.to_html()
+
+
+def test_a_reference_that_is_a_copy_of_a_column_keeps_its_codes_for_blanks():
+    X, y = markers(shifts=(1,))
+    X.loc[::5, "a"] = -999
+    model = make_pipeline(SimpleImputer(missing_values=-999), LogisticCombiner())
+    for given in X, {"a": X.a, "constant": np.ones(200)}:
+        table = diagnostic_report(model, X, y, reference=given).added_value
+        assert table.estimate["auc"] == pytest.approx(0, abs=1e-12)
+        assert table.attrs["n_rows"] == 160
+
+
+def test_the_work_up_in_development_does_not_handicap_the_reference():
+    (X, y), (X_new, y_new) = markers(4000, (1,)), markers(1000, (1,), seed=1)
+    rule = Rule.from_estimator(LogisticCombiner().fit(X, y))
+    # The same marker again, which few of the development controls were given.
+    X["b"], X_new["b"] = X.a.where((y == 1) | (X.index % 10 == 0)), X_new.a
+    named, copied = (
+        diagnostic_report(rule, X_new, y_new, train=(X, y), reference=given)
+        for given in ("b", X_new[["b"]])
+    )
+    assert abs(named.added_value.estimate["brier"]) < 0.002
+    pd.testing.assert_frame_equal(copied.added_value, named.added_value)
+
+
+def test_the_summary_has_the_same_rival_however_many_markers_are_listed():
+    train, test = markers(shifts=(1.5, 0.5)), markers(shifts=(0.5, 1.5), seed=1)
+    model = LogisticCombiner().fit(*train)
+    for limit in 1, None:
+        report = diagnostic_report(
+            model, *test, cv="prefit", train=train, max_markers=limit
+        )
+        assert "best single marker in development, a:" in words(report)
+
+
+def test_the_summary_says_when_risks_are_too_high():
+    X, y = markers(400, (1,))
+    rule = Rule.from_coefficients({"a": 1}, intercept=1, link="logit", cutoff=0.5)
+    text = words(diagnostic_report(rule, X, y))
+    assert f"expected cases is {y.sum() / expit(X.a + 1).sum():.2f} (" in text
+    assert "so its risks are too high" in text
+
+
+def test_a_readable_score_shows_its_curves(laboratory):
+    X, y = laboratory[0][["crp", "pain"]], laboratory[1]
+    model = make_combiner("additive").fit(X, y)
+    report = diagnostic_report(model, X, y, cv="prefit", display_names={"pain": "Ache"})
+    display = figure(report, "marker_curves").display
+    assert display.categorical == ("Ache",)
+    drawn = display.curves.effect[display.curves.marker == "Ache"]
+    assert_allclose(drawn, model.curves(["pain"]).effect)
 
 
 def test_validation_has_the_calibration_statistics_under_one_name_each(validated):
