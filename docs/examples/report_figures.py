@@ -7,8 +7,10 @@ import matplotlib.pyplot as plt
 from PIL import Image
 from sklearn.pipeline import make_pipeline
 
-from skdtcomb import LogisticCombiner, diagnostic_report
+from skdtcomb import AutoCombiner, LogisticCombiner, diagnostic_report
 from skdtcomb.datasets import make_laboratory_table
+from skdtcomb.model_selection import panel_curve
+from skdtcomb.plot import MarkerCurveDisplay, PanelCurveDisplay
 from skdtcomb.preprocessing import MarkerEncoder
 
 NAMES = {
@@ -19,7 +21,7 @@ NAMES = {
 
 
 def save(display, path):
-    display.figure_.savefig(path, dpi=130)
+    display.figure_.savefig(path, dpi=110)
     plt.close(display.figure_)
     # A palette makes the file a third of the size.
     Image.open(path).convert("RGB").quantize(256).save(path, optimize=True)
@@ -44,6 +46,12 @@ def main(folder=Path(__file__).parents[1] / "images"):
         )
         for figure in figures:
             save(report.plot(figure), Path(folder, f"{figure}.png"))
+
+    X, y = make_laboratory_table(random_state=0)
+    curves = MarkerCurveDisplay.from_estimator(AutoCombiner(readable=True).fit(X, y))
+    save(curves, Path(folder, "marker_curves.png"))
+    sizes = PanelCurveDisplay(panel_curve(X, y, max_markers=5)).plot()
+    save(sizes, Path(folder, "panel_curve.png"))
 
 
 if __name__ == "__main__":
