@@ -7,6 +7,7 @@ import numpy as np
 from .._numerics import Bools, Floats
 from .._public import public
 from .._validation import check_flag
+from ..cutoffs import is_plain_youden
 from ..rules import Expression, ProbabilityRule
 from ._auto_explain import ExplainMixin
 from ._auto_terms import FittedScore, fit_full, fit_readable
@@ -107,7 +108,7 @@ class AutoCombiner(ExplainMixin, ProbabilityRule, BaseCombiner):
         held_out = self.__dict__.pop("_held_out")
         if linked.min() == linked.max() or self._promises_floor():
             super()._learn_threshold(linked, positive, weights, *args, **rows)
-        elif self.cutoff == "youden" and not self.cutoff_params:
+        elif is_plain_youden(self.cutoff, self.cutoff_params):
             self.threshold_ = float(np.average(positive, weights=weights))
         else:
             super()._learn_threshold(held_out, positive, weights)

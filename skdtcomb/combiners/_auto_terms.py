@@ -30,11 +30,6 @@ class FittedScore(NamedTuple):
     held_out: Floats  # each row's logit, roughly as if it had not been fitted
 
 
-def readable_score(data: TrainingData, columns: Sequence[int] | None = None) -> Sum:
-    """Fit a curve to each of some columns, and return the logit that is their sum."""
-    return fit_readable(data, columns).expression
-
-
 def fit_readable(
     data: TrainingData, columns: Sequence[int] | None = None
 ) -> FittedScore:

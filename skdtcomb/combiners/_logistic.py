@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from .._numerics import Floats, one_observation
+from .._numerics import Floats, Ints, one_observation
 from .._numerics.glm import Estimates, Likelihood, estimate_logistic, fit_logistic
 from .._public import public
 from .._resampling import group_codes
@@ -52,7 +52,8 @@ class LogisticCombiner(LinearLogitCombiner):
         Intercept of that logit.
     standard_errors_ : ndarray of shape (n_features + 1,) or None
         Those of `intercept_` and `coef_`: infinite where the classes separate, NaN
-        where markers are collinear, and None after a fit with groups.
+        where markers are collinear, and None after a fit with groups or sampling
+        weights.
     threshold_ : float
         A probability at or above it is positive.
 
@@ -103,7 +104,7 @@ class LogisticCombiner(LinearLogitCombiner):
         )
         if scaler is not None:
             errors[1:] /= scaler.scale_
-        self.standard_errors_ = errors if data.groups is None else None
+        self.standard_errors_ = errors if _clusters(data) is None else None
         return self._linear(data, coef[1:], coef[0])
 
     def summary(
@@ -126,8 +127,8 @@ class LogisticCombiner(LinearLogitCombiner):
         X, y : array-like, default=None
             The markers and labels that were given to `fit`.
         sample_weight, groups : array-like of shape (n_samples,), default=None
-            Those that were given to `fit`. With groups, tests are Wald's, with
-            standard errors that allow for them.
+            Those that were given to `fit`. With groups, or weights that are not whole
+            numbers, tests are Wald's, with standard errors that allow for them.
         confidence_level : float, default=0.95
             The level of the intervals.
 
@@ -162,11 +163,14 @@ class LogisticCombiner(LinearLogitCombiner):
                     "sample_weight and groups."
                 )
             return wald_table(Estimates(coef, errors), names, tail)
-        if groups is None and getattr(self, "standard_errors_", ()) is None:
-            raise ValueError("The model was fitted with groups. Pass them here too.")
         check_markers(self, X, reset=False)
         plain = clone(self).set_params(standardize=None)
         data, _ = plain._training_data(X, y, sample_weight, groups)
+        clusters = _clusters(data)
+        if clusters is None and getattr(self, "standard_errors_", ()) is None:
+            raise ValueError(
+                "The model was fitted with groups or sampling weights. Pass them too."
+            )
         fit = Likelihood(
             data.markers, data.positive, _counts(data.weights), firth=self.firth
         )
@@ -178,9 +182,16 @@ class LogisticCombiner(LinearLogitCombiner):
                 "These rows do not give this model. Pass the X, y and sample_weight "
                 "that were given to fit."
             )
-        if data.groups is None:
+        if clusters is None:
             return likelihood_table(fit, names, tail)
-        return cluster_table(fit, names, tail, group_codes(data.groups))
+        return cluster_table(fit, names, tail, clusters)
+
+
+def _clusters(data: TrainingData) -> Ints | None:
+    """Return each row's independent unit, unless the weights count patients."""
+    if data.groups is not None:
+        return group_codes(data.groups)
+    return np.arange(len(data.weights)) if (data.weights % 1).any() else None
 
 
 def _counts(weights: Floats) -> Floats:

@@ -140,7 +140,8 @@ class PanelCombiner(SupportMixin, AutoCombiner):
         self.shortlist_ = [names[j] for j in searched]
         self._describe(panels, limits, names, weights.sum())
         columns = np.union1d(panels[0].markers, np.flatnonzero(required)).tolist()
-        return fit_readable(data, columns or [0])
+        # With none, what the budget allows is constant, and so will the score be.
+        return fit_readable(data, columns or [int(limits.costs.argmin())])
 
     def _describe(
         self, panels: list[Panel], limits: Limits, names: list[str], n_rows: float

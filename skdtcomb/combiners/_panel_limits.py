@@ -21,7 +21,12 @@ _MOST_SIZE = 100
 
 def required_mask(required: Any, names: list[str]) -> Bools:
     """Read the required columns from names, positions or a mask."""
-    if np.shape(required) == (len(names),) and np.asarray(required).dtype == bool:
+    if np.asarray(required).dtype == bool:
+        if np.shape(required) != (len(names),):
+            raise ValueError(
+                f"required is a mask of {np.size(required)} entries, but X has "
+                f"{len(names)} columns."
+            )
         return np.asarray(required)
     try:
         places = [] if required is None else marker_positions(required, names)

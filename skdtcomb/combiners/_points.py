@@ -12,7 +12,7 @@ from .._numerics.ensemble import evidence_weights, fit_curves
 from .._numerics.panels import make_items, search_points
 from .._public import public
 from .._validation import number
-from ..cutoffs import fixed_thresholds, is_fixed
+from ..cutoffs import fixed_thresholds, is_fixed, is_plain_youden
 from ..rules import Cut, Expression, Marker, Sum, Values
 from ._auto_terms import nominal_columns
 from ._base import BaseCombiner, SupportMixin
@@ -155,8 +155,13 @@ class PointsCombiner(SupportMixin, BaseCombiner):
     ) -> None:
         cutoff = self.cutoff
         if is_fixed(cutoff):
-            totals = sorted(map(self._whole_total, fixed_thresholds(cutoff, "higher")))
-        elif cutoff == "youden" and not self.cutoff_params:
+            totals = list(map(self._whole_total, fixed_thresholds(cutoff)))
+            if totals[0] > totals[-1]:
+                raise ValueError(
+                    "Two cut-offs come in the order rule out, rule in, but "
+                    f"cutoff={cutoff} gives the totals {totals[0]} and {totals[-1]}."
+                )
+        elif is_plain_youden(cutoff, self.cutoff_params):
             total = self._whole_total(np.average(positive, weights=weights))
             totals = [min(max(total, linked.min() + 1), linked.max())]
         else:
@@ -174,14 +179,16 @@ class PointsCombiner(SupportMixin, BaseCombiner):
 
 
 def _at_typed_limits(data: TrainingData) -> Floats:
-    """Move "<0.5" to just below 0.5 and ">5000" to 5000.
+    """Move "<0.5" to just below 0.5 and ">5000" to 5000, if no other result is beyond.
 
-    No limit of the card then lies where such a result could be on either side of it.
+    No limit of the card then lies outside the range that the assay measures.
     """
     X = data.markers
     for j, column in enumerate(data.columns or ()):
+        x = data.markers[:, j]
         for stand_in, limit in column.limits:
-            X = X.copy() if X is data.markers else X
-            typed = limit - 1e-9 * (limit - stand_in) * (stand_in < limit)
-            X[data.markers[:, j] == stand_in, j] = typed
+            beyond = x < limit if stand_in < limit else x > limit
+            if (x[beyond] == stand_in).all():
+                X = X.copy() if X is data.markers else X
+                X[beyond, j] = limit - 1e-9 * max(limit - stand_in, 0)
     return X

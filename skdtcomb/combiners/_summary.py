@@ -33,7 +33,7 @@ def cluster_table(
     """Tabulate them for rows that come in clusters, where no likelihood ratio holds."""
     estimates = fit.estimates._replace(errors=fit.cluster_errors(clusters))
     table = wald_table(estimates, names, tail, max(int(clusters.max()), 1))
-    table.attrs["note"] += " Standard errors allow for the groups."
+    table.attrs["note"] += " Standard errors allow for groups and weights."
     return table
 
 

@@ -10,6 +10,7 @@ from ._threshold import fit_threshold as fit_threshold
 from ._threshold import fit_thresholds as fit_thresholds
 from ._threshold import fixed_thresholds as fixed_thresholds
 from ._threshold import is_fixed as is_fixed
+from ._threshold import is_plain_youden as is_plain_youden
 from ._threshold import promises_floor as promises_floor
 
 __all__ = [

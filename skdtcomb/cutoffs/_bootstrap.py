@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.exceptions import UndefinedMetricWarning
 
 from .._numerics import Floats, Ints, Random, make_rng, stratified_sampler
-from .._numerics.ranks import Counts, weight_at
+from .._numerics.ranks import Counts, counts_at, merge_equal, weight_at
 from .._public import public
 from .._validation import check_number, check_option
 from ..metrics import EXACT, SIGNS, Result, check_sample, tail_probability
@@ -19,7 +19,6 @@ from ._estimate import estimate_cutoff
 from ._floors import warn_if_short
 from ._search import Criterion, InfeasibleCutoffError
 from ._subjects import Subjects
-from ._values import counts_at, merge_equal
 
 _MAX_RESAMPLES = 1_000_000
 _MAX_SUBJECTS = 20_000_000

@@ -11,12 +11,11 @@ from scipy.special import expit, log_expit
 from scipy.special import logit as log_odds
 
 from .._numerics import Floats, make_rng, midpoint
-from .._numerics.ranks import Counts
+from .._numerics.ranks import Counts, merge_equal
 from ._floors import sample_rules
 from ._search import Criterion
 from ._smooth import fit_curves, make_grid, smoothed_counts
 from ._subjects import Subjects
-from ._values import merge_equal
 
 _FINE_POINTS = 500
 _CERTAIN = 1e-300

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 from .._numerics import Floats
-from .._numerics.ranks import Counts
+from .._numerics.ranks import Counts, counts_at, merge_equal
 from .._public import public
 from ..metrics import EXACT, SIGNS, Result, check_sample
 from ._candidates import Candidates
 from ._estimate import estimate_cutoff
 from ._floors import warn_if_short
 from ._search import Criterion
-from ._subjects import count_subjects
-from ._values import counts_at
+from ._subjects import Subjects, count_subjects
 
 
 @public("skdtcomb.cutoffs")
@@ -95,6 +94,7 @@ def optimal_cutoff(
     pos_label: Any = None,
     direction: str | None = None,
     sample_weight: Any = None,
+    groups: Any = None,
     nan_policy: str = "raise",
     **params: Any,
 ) -> CutoffResult:
@@ -122,7 +122,10 @@ def optimal_cutoff(
         None is "higher", with a warning if the AUC is clearly below 0.5.
         "auto" takes the direction whose AUC is at least 0.5.
     sample_weight : array-like of shape (n_samples,), default=None
-        Integer weights equal repeated rows.
+        Whole numbers count subjects. Any others are sampling weights.
+    groups : array-like of shape (n_samples,), default=None
+        The patient of each row. Alike rows of one then count as fewer subjects, in a
+        floor for new patients, a smoothed cut-off and a p-value.
     nan_policy : {"raise", "omit"}, default="raise"
         "omit" drops the rows that lack a label, a score or a weight.
     **params
@@ -164,11 +167,21 @@ def optimal_cutoff(
     """
     rule = Criterion(criterion, params | {"method": method})
     sample = check_sample(
-        y_true, {"y_score": y_score}, pos_label, sample_weight, nan_policy
+        y_true,
+        {"y_score": y_score},
+        pos_label,
+        sample_weight,
+        nan_policy,
+        groups=groups,
     )
     counts, direction = sample.counts(direction)
     sign = SIGNS[direction]
-    subjects = count_subjects(sample.columns[0], sample.positive, sample.weights)
+    subjects = count_subjects(
+        sample.columns[0],
+        sample.positive,
+        sample.weights,
+        None if groups is None else sample.units,
+    )
     optima = estimate_cutoff(rule, counts, sign, subjects).optima
     warn_if_short(rule, subjects)
     # The first column carries the class sizes; the rest need not be computed.
@@ -178,7 +191,7 @@ def optimal_cutoff(
     with np.errstate(all="ignore"):
         chosen = {name: getattr(at, name).item(1) for name in measures}
         if rule.name == "min_p_value" and not rule.is_custom:
-            chosen |= _p_values(counts, few, subjects.unit, **rule.params)
+            chosen |= _p_values(merge_equal(counts), few, subjects, **rule.params)
     return CutoffResult(
         criterion=rule.name,
         method=rule.method,
@@ -201,9 +214,11 @@ def _one_class_note(tp: float, fp: float, tn: float, fn: float) -> str:
 
 
 def _p_values(
-    counts: Counts, best: Counts, unit: float, p_adjust: str = "miller_siegmund"
+    counts: Counts, best: Counts, subjects: Subjects, p_adjust: str = "miller_siegmund"
 ) -> dict[str, float]:
-    at = Candidates(Counts(best.cutoffs, best.tp / unit, best.fp / unit), 1, None)
+    tp = best.tp * (subjects.cases / best.n_positive)
+    fp = best.fp * (subjects.controls / best.n_negative)
+    at = Candidates(Counts(best.cutoffs, tp, fp), 1, None)
     z = math.sqrt(np.nan_to_num(at.chi_square[1]))
     p = math.erfc(z / math.sqrt(2))
     if p == 0 or p > 0.2:  # past 0.2 the approximations fall as p rises

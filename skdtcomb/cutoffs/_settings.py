@@ -68,6 +68,8 @@ def _hint(name: str, known: list[str]) -> str:
         return " The functions of skdtcomb.cutoffs take the rule as `criterion`."
     if name in PROMISES:
         return " That is for a floor, as in 'sensitivity_at_least'."
+    if name == "groups":
+        return " Among functions, only optimal_cutoff allows for groups."
     if name == "prevalence":
         return " For predictive values at a prevalence, use metrics.accuracy_table."
     return ""

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from .._numerics import make_rng
+from .._numerics.ranks import merge_equal
 from ..metrics import SIGNS, Intervals, check_sample
 from ._settings import check_method
 from ._smooth import fit_curves, make_grid, smoothed_counts
 from ._subjects import Subjects
-from ._values import merge_equal
 
 # Rows whose intervals are computed at once: they stay in the cache, and Ctrl-C works.
 _BLOCK = 8192

@@ -35,6 +35,11 @@ def depends_on_class(cutoff: Any, params: dict[str, Any] | None) -> bool:
     return len(thresholds) == 2
 
 
+def is_plain_youden(cutoff: Any, params: dict[str, Any] | None) -> bool:
+    """Say whether a calibrated risk has its best cut-off at the prevalence."""
+    return isinstance(cutoff, str) and cutoff.lower() == "youden" and not params
+
+
 def promises_floor(cutoff: Any, params: dict[str, Any] | None) -> bool:
     """Say whether a floor must hold on new patients, and so needs held-out scores."""
     return not is_fixed(cutoff) and _criteria(cutoff, params)[0].promises

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from .._numerics import Floats, make_rng
-from .._numerics.ranks import TOLERANCE, Counts, cutoff_places
+from .._numerics.ranks import TOLERANCE, Counts, cutoff_places, merge_equal
 from .._validation import check_option
 from ._inference import Estimate, moderated, wilson_limit
 from ._intervals import check_resamples, tail_probability
@@ -93,6 +93,8 @@ class Stretch:
         bounds: tuple[float, float],
     ) -> None:
         self.counts, self.direction = sample.counts(direction, column)
+        if bounds[0] == bounds[1]:  # a point is a cut-off, which parts no equal values
+            self.counts = merge_equal(self.counts)
         self.sample, self.column, self.focus = sample, column, focus
         self.curve = Curve.of(self.counts, focus)
         self.rates = 1 - bounds[1], 1 - bounds[0]
@@ -184,7 +186,7 @@ class Stretch:
         """Find each row's segment. A row without weight gets any."""
         score = SIGNS[self.direction] * self.sample.columns[self.column]
         last = len(self.counts.cutoffs) - 1
-        places = np.minimum(cutoff_places(score, self.counts.cutoffs), last)
+        places = np.maximum(cutoff_places(score, self.counts.cutoffs), 0)
         return places if self.focus == "sensitivity" else last - places
 
     def _sizes(self, tail: float) -> tuple[float, float]:

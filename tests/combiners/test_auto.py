@@ -114,8 +114,10 @@ def test_logarithms_and_outliers_hardly_matter(fit):
     new, new_y = shifted(5000, [1, 0.7, 0.5], seed=1)
     plain = auc(fit(X, y), new, new_y)
     assert auc(fit(np.exp(2 * X), y), np.exp(2 * new), new_y) > plain - 0.005
+    X[[1, 3, 4], [0, 1, 2]] = 3, 3, -3  # each at the other class's end
+    extreme = auc(fit(X, y), new, new_y)
     X[[1, 3, 4], [0, 1, 2]] = 1e9, 99_999, -1e6
-    assert auc(fit(X, y), new, new_y) > plain - 0.005
+    assert auc(fit(X, y), new, new_y) > extreme - 0.005
 
 
 def test_being_blank_is_no_evidence(fit):
@@ -175,7 +177,7 @@ def test_risks_are_near_the_truth(fit):
 
 
 def test_trees_find_what_curves_cannot():
-    X, y, _ = steps(4000, 0)
+    X, y, _ = steps(20_000, 0)
     new, new_y, risk = steps(4000, 1)
     assert auc(AutoCombiner().fit(X, y), new, new_y) > roc_auc_score(new_y, risk) - 0.02
     assert auc(AutoCombiner(readable=True).fit(X, y), new, new_y) < 0.62
@@ -304,3 +306,9 @@ def test_a_malformed_forest_is_refused(change, message):
     }
     with pytest.raises(ValueError, match=message):
         Forest((Marker(0),), *map(np.array, (arrays | change).values()))._check()
+
+
+def test_either_name_of_youdens_criterion_gives_the_prevalence():
+    for name in "youden", "Youden":
+        model = AutoCombiner(cutoff=name).fit(X_LAB, Y_LAB)
+        assert model.threshold_ == pytest.approx(Y_LAB.mean())

@@ -82,9 +82,9 @@ def test_whole_weights_are_repeated_rows_and_shares_count_the_lightest_once(firt
     (X, y), weights = study(), 1 + np.arange(150) % 2
     rows, model = np.arange(150).repeat(weights), LogisticCombiner(firth=firth)
     expected = model.fit(X.iloc[rows], y[rows]).summary(X.iloc[rows], y[rows])
-    for each in weights, weights / weights.sum():
-        table = model.fit(X, y, each).summary(X, y, sample_weight=each)
-        pd.testing.assert_frame_equal(table, expected, rtol=1e-5)
+    table = model.fit(X, y, weights).summary(X, y, sample_weight=weights)
+    pd.testing.assert_frame_equal(table, expected, rtol=1e-5)
+    assert_allclose(model.fit(X, y, weights / 225).coef_, expected.coef[1:], rtol=1e-5)
 
 
 def test_groups_undo_repeats_and_cannot_be_forgotten():
@@ -102,3 +102,19 @@ def test_groups_undo_repeats_and_cannot_be_forgotten():
 def test_other_rows_are_refused():
     with pytest.raises(ValueError, match="do not give this model"):
         LogisticCombiner().fit(*study()).summary(*study(seed=1))
+
+
+def test_sampling_weights_give_the_sandwich_whatever_their_scale():
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(300, 2)), rng.uniform(100, 3000, 300)
+    y = X[:, 0] + rng.logistic(size=300) > 0
+    model = LogisticCombiner().fit(X, y, weights)
+    design, risk = np.c_[np.ones(300), X], model.predict_proba(X)[:, 1]
+    bread = np.linalg.inv(design.T * weights * risk * (1 - risk) @ design)
+    effects = bread @ (design.T * weights * (y - risk))
+    expected = np.sqrt(np.square(effects).sum(axis=1) * 300 / 299)
+    for scale in 1, 1e-6:
+        table = model.summary(X, y, sample_weight=weights * scale)
+        assert_allclose(table.standard_error, expected, rtol=1e-5)
+    with pytest.raises(ValueError, match="needs the training rows"):
+        model.summary()

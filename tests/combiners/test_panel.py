@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 from skdtcomb import AutoCombiner, PanelCombiner, PointsCombiner, Rule, make_combiner
 from skdtcomb._numerics.panels import Limits, count_panels, panel_design
 from skdtcomb.datasets import make_laboratory_table
+from skdtcomb.exceptions import ConstantScoreWarning
 
 BOTH = [PanelCombiner, PointsCombiner]
 
@@ -203,3 +204,12 @@ def test_being_blank_is_no_evidence(kind):
         model = kind().fit(X[:300], sick[:300])
         aucs.append(roc_auc_score(sick[300:], model.combination_score(X[300:])))
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.06)
+
+
+def test_a_marker_beyond_the_budget_is_not_used_even_if_no_other_varies():
+    X = np.c_[np.arange(40) / 7, np.ones(40)]
+    with pytest.warns(ConstantScoreWarning):
+        model = PanelCombiner(None, costs=[100, 1], budget=2).fit(X, X[:, 0] > 3)
+    assert not model.get_support().any()
+    with pytest.raises(ValueError, match="mask of 3 entries, but X has 2"):
+        PanelCombiner(required=[True, False, True]).fit(X, X[:, 0] > 3)

@@ -186,3 +186,14 @@ def test_sums_over_bins_equal_those_over_rows():
     sums, squares = items.sums(values)
     np.testing.assert_allclose(sums, columns.T @ values, atol=1e-12)
     np.testing.assert_allclose(squares, values[:, 0] @ columns**2, atol=1e-12)
+
+
+def test_a_limit_among_measured_results_is_read_as_it_is_in_prediction():
+    rng = np.random.default_rng(0)
+    y = np.arange(300) % 2
+    x = (rng.normal(110, 25, 300) + 30 * y).round(1)
+    hidden = (x < 140) & (np.arange(300) % 3 == 0)  # as by a second assay
+    typed = pd.DataFrame({"a": np.where(hidden, "<140", x.astype(str))})
+    read = pd.DataFrame({"a": np.where(hidden, 70, x)})
+    first, second = (PointsCombiner().fit(X, y).points_table_ for X in (typed, read))
+    pd.testing.assert_frame_equal(first, second)

@@ -299,3 +299,14 @@ def test_combiners_make_the_same_split(name):
     )
     score = model.combination_score(X)
     assert_array_equal(model.predict(X), score >= optimal_cutoff(y, score, name).cutoff)
+
+
+def test_p_values_and_floors_count_patients_and_not_weights_or_rows():
+    y, score = binormal(100)
+    plain = optimal_cutoff(y, score, "min_p_value").adjusted_pvalue
+    weighted = optimal_cutoff(y, score, "min_p_value", sample_weight=0 * score + 100.5)
+    assert weighted.adjusted_pvalue == pytest.approx(plain)
+    floor = {"criterion": "sensitivity_at_least", "confidence_level": 0.9}
+    patient = np.arange(len(y)).repeat(4)
+    repeated = optimal_cutoff(y[patient], score[patient], groups=patient, **floor)
+    assert repeated.cutoff == optimal_cutoff(y, score, **floor).cutoff

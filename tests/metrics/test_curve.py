@@ -125,3 +125,15 @@ def test_the_bootstrap_is_seeded_and_near_the_default_in_large_samples():
         partial_auc(y, score, groups=np.arange(3000), **settings)
     with pytest.raises(ValueError, match="specificity must be"):
         sensitivity_at_specificity(y, score, 90)
+
+
+def test_the_cutoff_of_a_point_parts_no_values_that_are_equal_on_paper():
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % 2
+    first, second = rng.integers(30, size=200) + 5 * y, rng.integers(30, size=200)
+    for function in sensitivity_at_specificity, specificity_at_sensitivity:
+        exact = function(y, first - second, 0.8)
+        rounded = function(y, first / 10 - second / 10, 0.8)
+        assert rounded.cutoff == pytest.approx(exact.cutoff / 10)
+        assert rounded.estimate == pytest.approx(exact.estimate)
+        assert rounded.sensitivity == exact.sensitivity

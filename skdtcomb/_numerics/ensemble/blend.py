@@ -13,7 +13,7 @@ from .stacking import stack
 from .trees import Trees
 
 # The expected weights of the two models of curves, and of the forest.
-_WEIGHTS = np.append(0.6 * CURVE_WEIGHTS, 0.4)
+_WEIGHTS = np.append(0.7 * CURVE_WEIGHTS, 0.3)
 _FOREST = Growth(share=0.75, cuts=1, min_size=3.0, min_gain=1e-9, shrinkage=2.0)
 _MOST_TREES, _FEWEST_TREES = 64, 24
 _BOOSTING = Growth(share=0.9, cuts=32, min_size=4.0, min_gain=3.0, shrinkage=30.0)
@@ -113,15 +113,15 @@ def _boost(
         return trees[:best_count], best_logit
 
     odds = np.log(weights @ positive / (weights @ ~positive))
-    runs, ends = zip(run(logit), run(np.full(len(logit), odds)), strict=True)
-    logits = np.array(ends)
+    runs = run(logit), run(np.full(len(logit), odds))
+    logits = np.array([end for _, end in runs])
     intercept, mix = stack(logits[:, aside], np.array([0.7, 0.3]), cases, counts)
     gains = fit(better := intercept + mix @ logits) - fit(logit)
     if counts @ gains <= _CLEARLY * np.sqrt(counts @ gains**2):
         return None
     trees = [
         tree.scaled(weight)
-        for weight, trees in zip(mix, runs, strict=True)
+        for weight, (trees, _) in zip(mix, runs, strict=True)
         for tree in trees
         if weight
     ]

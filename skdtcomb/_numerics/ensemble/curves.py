@@ -187,7 +187,9 @@ class _Sample:
         intercept, logit = float(constant + odds - self._shift), fit.logit
         if isinstance(self._rows, np.ndarray):
             X, scores = self._table, markers.scores
-            logit = intercept + sum(curves[j](X[:, j]) for j in bases)
+            logit = np.full(len(X), intercept)
+            for j in bases:
+                logit += curves[j](X[:, j])
             for (a, b), (weight, mean) in products.items():
                 product = scores[a](X[:, a]) * scores[b](X[:, b]) - mean
                 logit += weight * product * ~np.isnan(X[:, a] + X[:, b])

@@ -67,7 +67,8 @@ def level_basis(levels: BrokenLine) -> Floats:
 def straight_basis(score: BrokenLine) -> Floats:
     """Return the marker in its own units, with far values drawn in logarithmically."""
     low, middle, high = np.interp([-1, 0, 1], score.heights, score.knots)
-    heights = np.arcsinh(2 * (score.knots - middle) / (high - low))
+    # The outer knots are single rows, which may be typing errors of any size.
+    heights = np.arcsinh(2 * (score.knots - middle) / (high - low)).clip(-4, 4)
     return score._replace(heights=heights).standardized().heights[None]
 
 

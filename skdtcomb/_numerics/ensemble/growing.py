@@ -5,7 +5,7 @@ tree can learn from being blank. A blank follows both branches when it is scored
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,7 +55,7 @@ class Grove:
         cards = np.rint(4 * np.sqrt(1 + strength / 25)).astype(np.int64)
         self._deck = np.repeat(np.arange(len(cards), dtype=np.int64), cards)
         most = max(20, np.sqrt(len(cards)))
-        self._tried = int(np.clip(np.ceil(0.4 * len(cards)), 2, most))
+        self._tried = int(np.clip(round(0.4 * len(cards)), 1, most))
 
     def set_aside(self, share: float, weights: Floats) -> tuple[Ints, Floats]:
         """Choose rows to test on, and return them and the weights that remain.
@@ -76,7 +76,7 @@ class Grove:
         markers = np.full((count, _MAX_NODES), -2, np.int64)
         children, cuts = np.zeros((2, count, _MAX_NODES), np.int64)
         shares, values = np.zeros((2, count, _MAX_NODES))
-        work = (
+        work: Any = (
             np.empty((2, len(rows)), np.uint32),
             np.empty((_MAX_NODES, 3), np.int64),
             np.empty(_MAX_NODES),
@@ -84,7 +84,7 @@ class Grove:
             np.empty((self._tried, self._cuts.shape[1] + 2, 2)),
         )
         data = self._bins, self._keys, rows, self._deck
-        nodes = markers, children, cuts, shares, values
+        nodes: Any = markers, children, cuts, shares, values
         _grow(self._grown, *data, growth, *nodes, unseen, *work)
         self._grown += count
 

@@ -33,8 +33,8 @@ class BrokenLine(NamedTuple):
     def standardized(self) -> "BrokenLine":
         """Centre and scale the line, stopping short of making a rare value huge."""
         heights = self.centred().heights
-        spread = np.sqrt(self.shares @ heights**2)
-        return self._replace(heights=heights / max(spread, np.ptp(heights) / 8))
+        spread = np.maximum(np.sqrt(self.shares @ heights**2), np.ptp(heights) / 8)
+        return self._replace(heights=heights / spread)
 
 
 FLAT = BrokenLine(np.zeros(1), np.zeros(1), np.ones(1))

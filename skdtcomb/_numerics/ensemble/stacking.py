@@ -6,7 +6,7 @@ from ..arrays import Bools, Floats
 from .evidence import VAGUE, Posterior
 
 # Of the weights' sum, and of each weight apart from that, before the data are seen.
-_VARIANCE = 0.1
+_SUM_VARIANCE, _OWN_VARIANCE = 0.1, 0.04
 # The ranking survives even where nothing predicts the held-out rows.
 _LEAST_WEIGHT = 0.01
 
@@ -26,7 +26,7 @@ def stack(
         start, mean = expected[used] / expected[used].sum(), centred.mean(axis=0)
         design = np.column_stack([np.ones(len(weights)), mean, *(centred - mean)])
         fit = Posterior(design, positive, weights, odds + start @ centred)
-        fit.converge(np.append(VAGUE, np.full(len(start) + 1, _VARIANCE)))
+        fit.converge(np.array([VAGUE, _SUM_VARIANCE, *[_OWN_VARIANCE] * len(start)]))
         intercept, total, *own = fit.coef
         mix = np.zeros(len(logits))
         mix[used] = start + (total - sum(own)) / len(own) + own
@@ -34,5 +34,5 @@ def stack(
             break
         used[mix.argmin()] = False
     if mix.sum() < _LEAST_WEIGHT:
-        intercept, mix = 0.0, _LEAST_WEIGHT * expected
+        intercept, mix = np.float64(0), _LEAST_WEIGHT * expected
     return float(odds + intercept - mix @ means), mix

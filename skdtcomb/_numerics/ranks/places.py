@@ -51,11 +51,11 @@ def twice_above(at_or_above: Floats) -> Floats:
 
 
 def cutoff_places(values: Floats, cutoffs: Floats) -> np.ndarray:
-    """Return the position of each value among the ascending cut-offs."""
+    """Return the position of the last ascending cut-off that each value reaches."""
     # Searching in sorted order stays in the cache, which more than pays for the sort.
     order = values.argsort()
     places = np.empty_like(order)
-    places[order] = cutoffs.searchsorted(values[order])
+    places[order] = cutoffs.searchsorted(values[order], "right") - 1
     return places
 
 

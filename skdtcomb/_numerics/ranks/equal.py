@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from .._numerics import Floats, lowest_equal, repeated_values
-from .._numerics.ranks import Counts
+from ..arrays import Floats
+from ..rounding import lowest_equal, repeated_values
+from .counts import Counts
 
 
 def merge_equal(counts: Counts) -> Counts:
