@@ -6,9 +6,7 @@ import numpy as np
 
 from .._numerics import Floats, weighted_mean
 from .._public import public
-from .._validation import (
-    number,
-)
+from .._validation import number
 from ..combiners import LinearCombiner, TrainingData
 from ..rules import Expression
 

@@ -24,7 +24,7 @@ from .._resampling import Cohort, fit_keywords, prepare, row_counts
 from .._validation import check_markers, check_params, number, optional
 from ..exceptions import ConstantScoreWarning
 from ..rules import Expression, Marker, Sum
-from ..threshold import CutoffClassifier, FoldFit, Folds
+from ..threshold import CutoffClassifier, CutoffFolds, FoldFit
 
 _MOST_KEPT = 20
 _MOST_REPEATED = 10_000
@@ -222,11 +222,11 @@ class TunedCutoffClassifier(CutoffClassifier):
         return cohort.take(np.arange(len(counts)).repeat(counts))
 
     def _cutoff_scores(
-        self, cohort: Cohort, folds: Folds, fits: Iterable[FoldFit]
+        self, cohort: Cohort, folds: CutoffFolds, fits: Iterable[FoldFit]
     ) -> tuple[Cohort, Floats]:
         if self._has_risks():
             return super()._cutoff_scores(cohort, folds, fits)
-        tested, score = self._out_of_fold(folds()[0], fits)
+        tested, score = folds.tested(), self._out_of_fold(folds.cohort, fits)
         self.risk_curve_ = _platt(score, tested)
         if self._uses_folds():
             return tested, score
@@ -235,7 +235,9 @@ class TunedCutoffClassifier(CutoffClassifier):
     def _is_prefit(self) -> bool:
         return False
 
-    def _choose(self, cohort: Cohort, folds: Folds) -> tuple[Any, Iterable[FoldFit]]:
+    def _choose(
+        self, cohort: Cohort, folds: CutoffFolds
+    ) -> tuple[Any, Iterable[FoldFit]]:
         candidates = list(ParameterGrid(self.param_grid or {}))
         aucs = np.full(len(candidates), np.nan)
         self.cv_results_ = {"params": candidates, "mean_test_score": aucs}
@@ -243,38 +245,34 @@ class TunedCutoffClassifier(CutoffClassifier):
         for place, settings in enumerate(candidates):
             template = clone(self.estimator).set_params(**clone(settings, safe=False))
             template = prepare(template, cohort.pos_label, self.random_state)
-            fits: Iterable[FoldFit] = self._fit_folds(template, folds)
+            fits: Iterable[FoldFit] = folds.fit(template)
             if len(candidates) > 1:
-                keep = len(folds()[1]) <= _MOST_KEPT  # the fits serve the cut-off too
+                keep = len(folds) <= _MOST_KEPT  # the fits serve the cut-off too
                 try:
                     with warnings.catch_warnings():
                         warnings.simplefilter("ignore", ConstantScoreWarning)  # AUC 0.5
-                        aucs[place] = self._rate(fits := list(fits) if keep else fits)
+                        fits = list(fits) if keep else fits
+                        aucs[place] = self._rate(folds, fits)
                 except ValueError as error:
                     errors.append(error)
                     continue
-                fits = fits if keep else self._fit_folds(template, folds)
+                fits = fits if keep else folds.fit(template)
             if best is None or np.nanargmax(aucs.round(12)) == place:
                 best, self.best_params_ = (template, fits), settings
         if best is None:
             raise errors[0]
         return best
 
-    def _rate(self, fits: Iterable[FoldFit]) -> float:
+    def _rate(self, folds: CutoffFolds, fits: Iterable[FoldFit]) -> float:
         """Return the mean AUC of the test folds, or if none has one that of all."""
-        tests, scores = [], []
+        aucs, scores = [], []
         for model, cohort, _, test in fits:
             self.response_method_ = self._method_of(model)
-            tests.append(test)
             scores.append(self._score_with(model, cohort.markers(test)))
-        each = [_auc(cohort, *fold) for fold in zip(tests, scores, strict=True)]
-        if np.isnan(each).all():
-            each = [_auc(cohort, np.concatenate(tests), np.concatenate(scores))]
-        if np.isnan(each).all():
-            raise ValueError(
-                "The test rows of cv hold one class. Use stratified folds."
-            )
-        return float(np.nanmean(each))
+            aucs.append(_auc(cohort, test, scores[-1]))
+        if np.isnan(aucs).all():
+            return _auc(folds.tested(), slice(None), np.concatenate(scores))
+        return float(np.nanmean(aucs))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -282,7 +280,7 @@ class TunedCutoffClassifier(CutoffClassifier):
         return tags
 
 
-def _auc(cohort: Cohort, rows: Ints, score: Floats) -> float:
+def _auc(cohort: Cohort, rows: Ints | slice, score: Floats) -> float:
     weights = None if cohort.weights is None else cohort.weights[rows]
     if not np.bincount(cohort.positive[rows], weights, 2).all():
         return np.nan

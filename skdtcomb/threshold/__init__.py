@@ -1,8 +1,8 @@
 """A cut-off on the score of any classifier."""
 
-from ._cutoff import CutoffClassifier, YoudenThresholdClassifier
-from ._cutoff import FoldFit as FoldFit
-from ._cutoff import Folds as Folds
-from ._scores import log_odds as log_odds
+from ._cutoff import CutoffClassifier
+from ._folds import CutoffFolds as CutoffFolds
+from ._folds import FoldFit as FoldFit
+from ._youden import YoudenThresholdClassifier
 
 __all__ = ["CutoffClassifier", "YoudenThresholdClassifier"]

@@ -1,8 +1,7 @@
 """A cut-off on the score of any classifier."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from copy import deepcopy
-from functools import cache, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ from sklearn import get_config
 from sklearn.base import MetaEstimatorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import InputTags, Tags, _safe_indexing, get_tags, indexable
+from sklearn.utils import Tags, indexable
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
     MethodMapping,
@@ -19,18 +18,16 @@ from sklearn.utils.metadata_routing import (
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._numerics import Floats, Ints, match_ranks, one_observation
+from .._numerics import Floats, match_ranks, one_observation
 from .._numerics.ranks import match_scale
 from .._public import public
 from .._resampling import (
     Cohort,
-    Split,
     fit_keywords,
     fit_on,
     group_codes,
     parts,
     prepare,
-    split_weighted,
     table_digest,
     with_categories,
 )
@@ -47,13 +44,10 @@ from .._validation import (
 )
 from ..cutoffs import is_fixed
 from ..rules import EVEN_ODDS, FormulaMixin, ScoreRule, unwrap
-from ._scores import finite, log_odds, probabilities
+from ._folds import CutoffFolds, FoldFit
+from ._scores import finite, input_tags, log_odds, probabilities
 
 _METHODS = ["predict_proba", "decision_function"]
-
-Folds = Callable[[], tuple[Cohort, list[Split]]]
-# A model, the cohort as it reads it, and the rows that trained it and that test it.
-FoldFit = tuple[Any, Cohort, Ints, Ints]
 
 
 @public("skdtcomb")
@@ -185,8 +179,8 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
         check_aligned(X=X, y=y, sample_weight=sample_weight, groups=groups)
         weights = check_weights(sample_weight, labels)
         cohort = self._cohort(X, labels, weights, groups, params)
-        # Split at most once, since `cv` may be a generator.
-        folds = cache(partial(self._folds, cohort, groups))
+        pairwise = input_tags(self.estimator).pairwise
+        folds = CutoffFolds(self.cv, cohort, groups, self.random_state, pairwise)
         fits: Iterable[FoldFit] = ()
         if self._is_prefit():
             self.estimator_ = self._check_prefit(params)
@@ -260,6 +254,7 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
             wanted = self.response_method.replace("auto", " or ".join(_METHODS))
             raise ValueError(
                 f"estimator must be a classifier with {wanted}; got {self.estimator!r}."
+                + " Pass voting='soft'." * (getattr(model, "voting", None) == "hard")
             )
         return methods[0]
 
@@ -330,25 +325,12 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
             for keyword in fit_keywords(self.estimator, name)
         } | params
 
-    def _folds(self, cohort: Cohort, groups: Any) -> tuple[Cohort, list[Split]]:
-        """Return the splits, and the cohort whose rows they number."""
-        whole = None if _input_tags(self.estimator).pairwise else cohort.weights
-        groups = groups if hasattr(self.cv, "split") else cohort.groups
-        options = {"groups": groups, "random_state": self.random_state}
-        rows, shares, splits = split_weighted(
-            self.cv, cohort.X, cohort.y, whole, **options
-        )
-        if not isinstance(rows, slice):
-            shared = {k for k, v in (cohort.fit_params or {}).items() if v is whole}
-            cohort = cohort.take(rows)._replace(weights=shares)
-            cohort.fit_params.update(dict.fromkeys(shared, shares))  # type: ignore[union-attr]
-        every = np.arange(len(cohort.y))
-        return cohort, [(every[train], every[test]) for train, test in splits]
-
-    def _choose(self, cohort: Cohort, folds: Folds) -> tuple[Any, Iterable[FoldFit]]:
+    def _choose(
+        self, cohort: Cohort, folds: CutoffFolds
+    ) -> tuple[Any, Iterable[FoldFit]]:
         """Return the classifier to fit, and its fits on the folds, made on demand."""
         template = prepare(self.estimator, cohort.pos_label, None)
-        return template, self._fit_folds(template, folds)
+        return template, folds.fit(template)
 
     def _fit_all(self, template: Any, cohort: Cohort) -> Any:
         try:
@@ -358,57 +340,34 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
                 check_markers(self, cohort.X, reset=True, allow_nan=True)  # names it
             raise
 
-    def _fit_folds(self, template: Any, folds: Folds) -> Iterator[FoldFit]:
-        (cohort, splits), pairwise = folds(), _input_tags(template).pairwise
-        for train, test in splits:
-            if not np.bincount(cohort.positive[train], minlength=2).all():
-                raise ValueError(
-                    "A training fold holds one class. Use stratified folds, or "
-                    "cv=None if a class has a single subject or group."
-                )
-            known = cohort
-            if pairwise:
-                known = cohort._replace(X=_safe_indexing(cohort.X, train, axis=1))
-            yield fit_on(template, known, train), known, train, test
-
     def _uses_folds(self) -> bool:
         fixed = is_fixed(self._cutoff_rule()[0])
         return not (self._is_prefit() or self.cv is None or fixed)
 
     def _cutoff_scores(
-        self, cohort: Cohort, folds: Folds, fits: Iterable[FoldFit]
+        self, cohort: Cohort, folds: CutoffFolds, fits: Iterable[FoldFit]
     ) -> tuple[Cohort, Floats]:
         """Return the rows that choose the cut-off, and their scores."""
         if self._uses_folds():
-            return self._out_of_fold(folds()[0], fits)
+            return folds.tested(), self._out_of_fold(folds.cohort, fits)
         return cohort, self._score_with(self.estimator_, cohort.X)
 
-    def _out_of_fold(
-        self, cohort: Cohort, fits: Iterable[FoldFit]
-    ) -> tuple[Cohort, Floats]:
-        """Return the test rows of all splits, and their scores."""
+    def _out_of_fold(self, cohort: Cohort, fits: Iterable[FoldFit]) -> Floats:
+        """Return the scores of each split's test rows."""
         # Probabilities share a scale. Each fold's decision values have their own, and
         # a floor lies in a tail, which only ranks carry from one fit to another.
         match = match_ranks if self._promises_floor() else match_scale
         rescale = self._promises_floor() or not self._is_probability
         final = self._score_with(self.estimator_, cohort.X) if rescale else None
-        tests, scores = [], []
+        scores = []
         for model, known, train, test in fits:
             score = self._score_with(model, known.markers(test))
             if final is not None:
                 own = self._score_with(model, known.markers(train))
                 weights = None if cohort.weights is None else cohort.weights[train]
                 score = match(score, own, final[train], weights)
-            tests.append(test)
             scores.append(score)
-        tested = cohort._replace(X=cohort.y).take(rows := np.concatenate(tests))
-        if tested.groups is None and np.bincount(rows).max() > 1:
-            tested = tested._replace(groups=rows)  # repeats make no more patients
-        if not np.bincount(tested.positive, tested.weights, 2).all():
-            raise ValueError(
-                "The test rows of cv hold one class. Use stratified folds."
-            )
-        return tested, np.concatenate(scores)
+        return np.concatenate(scores)
 
     def _sign(self) -> int:
         return 1 if self.pos_label_ == self.classes_[1] else -1
@@ -435,64 +394,5 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags = deepcopy(_input_tags(self.estimator))
+        tags.input_tags = deepcopy(input_tags(self.estimator))
         return tags
-
-
-@public("skdtcomb")
-class YoudenThresholdClassifier(CutoffClassifier):
-    """Give any binary classifier the cut-off that maximises Youden's index.
-
-    This is `CutoffClassifier` with ``cutoff="youden"``, and has its attributes.
-
-    Parameters
-    ----------
-    estimator : classifier
-        A classifier, pipeline or search with `predict_proba` or `decision_function`.
-    cv : int, splitter, iterable of splits, "prefit" or None, default=5
-        The folds that give out-of-fold scores. None uses the training scores.
-        "prefit" takes `estimator` as fitted, on other rows.
-    pos_label : label, default=None
-        The class whose score `threshold_` applies to, as in `CutoffClassifier`.
-    response_method : {"auto", "predict_proba", "decision_function"}, default="auto"
-        The method that gives the score. "auto" prefers `predict_proba`.
-    random_state : int, RandomState or None, default=0
-        Shuffles the folds.
-
-    References
-    ----------
-    Youden (1950). Index for rating diagnostic tests. *Cancer* 3, 32-35.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import load_breast_cancer
-    >>> from sklearn.linear_model import LogisticRegression
-    >>> from skdtcomb import YoudenThresholdClassifier
-    >>> X, y = load_breast_cancer(return_X_y=True)
-    >>> model = YoudenThresholdClassifier(LogisticRegression()).fit(X[:, :2], y)
-    >>> round(model.score(X[:, :2], y), 1)
-    0.9
-    """
-
-    def __init__(
-        self,
-        estimator: Any,
-        cv: Any = 5,
-        *,
-        pos_label: Any = None,
-        response_method: str = "auto",
-        random_state: Any = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.cv = cv
-        self.pos_label = pos_label
-        self.response_method = response_method
-        self.random_state = random_state
-
-    def _cutoff_rule(self) -> tuple[Any, dict[str, Any] | None]:
-        return "youden", None
-
-
-def _input_tags(estimator: Any) -> Any:
-    has_tags = hasattr(estimator, "__sklearn_tags__")
-    return get_tags(estimator).input_tags if has_tags else InputTags()

@@ -3,12 +3,19 @@
 from typing import Any
 
 import numpy as np
+from sklearn.utils import InputTags, get_tags
 
 from .._numerics import Floats
 from .._validation import check_vector
 from ..rules import TINY
 
 _ROUNDS_TO_ONE = -np.log(np.finfo(np.float32).eps)
+
+
+def input_tags(model: Any) -> InputTags:
+    """Say what a classifier takes as X, also if it has no scikit-learn tags."""
+    has_tags = hasattr(model, "__sklearn_tags__")
+    return get_tags(model).input_tags if has_tags else InputTags()
 
 
 def probabilities(model: Any, X: Any) -> Floats:
