@@ -72,10 +72,8 @@ class Forest(Expression):
             if self.tests[node] < 0:
                 return constant(self.numbers[node])
             first, share = self.children.item(node), self.shares.item(node)
-            x, limits = (
-                filled[self.tests[node]],
-                np.array([self.numbers[node], _BEYOND]),
-            )
+            x = filled[self.tests[node]]
+            limits = np.array([self.numbers[node], _BEYOND])
             # The weight of each child below the limit, from it on, and at a blank.
             weights = np.array([[1, 0, share], [0, 1, round(1 - share, 15)]])
             if (self.tests[first : first + 2] < 0).all():
@@ -93,9 +91,8 @@ class Forest(Expression):
 
     def _check(self) -> None:
         arrays = self.tests, self.numbers, self.children, self.shares
-        if {each.shape for each in arrays} != {
-            (self.tests.size,)
-        } or self.roots.ndim != 1:
+        shapes = {each.shape for each in arrays}
+        if shapes != {(self.tests.size,)} or self.roots.ndim != 1:
             raise ValueError("it needs a test, number, child and share for each node")
         if not (self.terms and np.isin(self.tests, range(-1, len(self.terms))).all()):
             raise ValueError("a node tests a term that it does not have")

@@ -15,6 +15,11 @@ from ._expression import Expression, Input, Values
 Level: TypeAlias = str | bool | int | float
 
 
+def plain(value: Any) -> Any:
+    """Turn a NumPy scalar into Python's, which JSON can hold."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
 @public("skdtcomb.rules")
 @dataclass(frozen=True, eq=False)
 class Marker(Input):

@@ -12,7 +12,7 @@ from ._arithmetic import Sum
 from ._cuts import make_cut
 from ._definition import Definition, MarkerColumn
 from ._expression import Expression
-from ._inputs import Category, Result
+from ._inputs import Category, Level, Result, plain
 from ._on_paper import OnPaper
 
 # The markers' sizes are unknown, so allow for terms far above the weights.
@@ -46,7 +46,7 @@ def published(
         raise ValueError(
             f"labels must be the pair (healthy, diseased); got {labels!r}."
         )
-    negative, positive = np.array(labels).tolist()
+    negative, positive = map(plain, labels)
 
     terms, weights = zip(
         *(_term(j, *item) for j, item in enumerate(coefficients.items())), strict=True
@@ -76,7 +76,13 @@ def _term(column: int, name: Any, weight: Any) -> tuple[Expression, float]:
     subject = f"The coefficient of {name!r}"
     if not isinstance(weight, Mapping):
         return Result(column), float(check_number(subject, weight))
-    levels = tuple(k.item() if isinstance(k, np.generic) else k for k in weight)
+    levels = tuple(map(plain, weight))
+    for level in levels:
+        if not isinstance(level, Level) or pd.isna(level_key(level)):
+            raise ValueError(
+                f"{subject} has the category {level!r}, which reads as a blank or is "
+                "neither text nor a number. Give it another name, in the table too."
+            )
     if not 0 < len(set(map(level_key, levels))) == len(levels):
         raise ValueError(f"{subject} needs distinct categories; got {weight!r}.")
     points = tuple(float(check_number(subject, each)) for each in weight.values())

@@ -21,7 +21,7 @@ from ._definition import Definition
 from ._expression import Values, walk
 from ._follow import follow, with_range
 from ._formula import rule_text
-from ._inputs import Marker, Result
+from ._inputs import Fill, Marker, Result
 from ._published import published
 from ._sql import select
 from ._undefined import finite_score
@@ -93,10 +93,13 @@ class Rule(ScoreRule):
         if X is None:
             return rule
         markers, columns = list(rule.definition.markers), rule._columns(X)
-        for part in walk(rule.expression_):
+        parts = list(walk(rule.expression_))
+        for part in parts:
             if isinstance(part, Marker | Result):
                 marker = markers[part.column]
                 values = read_results(columns[part.column], marker.name)
+                codes = [p.code for p in parts if isinstance(p, Fill) and p.of is part]
+                values = np.where(np.isin(values, codes), np.nan, values)
                 ends = np.fmin.reduce(values), np.fmax.reduce(values)
                 markers[part.column] = with_range(marker, *ends)
         return cls(replace(rule.definition, markers=tuple(markers)))

@@ -13,11 +13,12 @@ from sklearn import preprocessing
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import _safe_indexing
 
+from .._numerics import Floats
 from .._validation import level_key
 from ._arithmetic import Choice, Power, Sum, constant
-from ._expression import Expression, Input
-from ._functions import LOGARITHMS, Apply, Clip, Scale
-from ._inputs import Blank, Category, Fill, Marker, Result
+from ._expression import Expression, Input, walk
+from ._functions import LOGARITHMS, Apply, Clip, Curve, Scale
+from ._inputs import Blank, Category, Fill, Marker, Result, plain
 
 Terms: TypeAlias = list[Expression]
 Ranges: TypeAlias = dict[int, Sequence[float]]
@@ -29,6 +30,7 @@ _INVERSES: dict[str, Callable[[Any], Any]] = {
     "log10": lambda x: 10**x,
     "sqrt": np.square,
 }
+_LARGEST_LOG = 50
 _UFUNCS = {function: name for name, function in LOGARITHMS.items()} | {np.sqrt: "sqrt"}
 
 
@@ -121,22 +123,38 @@ def ranges_before(terms: Terms, ranges: list[tuple[float, float]]) -> Ranges:
     found: Ranges = {}
     for term, own in zip(terms, ranges, strict=True):
         ends = np.array(own)
-        while not isinstance(term, Input):
-            match term:
-                case Scale(of, center, scale):
-                    ends = ends * scale + center
-                case Sum((of,), (weight,), shift):
-                    ends = (ends - shift) / weight
-                case Apply(function, of) if function in _INVERSES:
-                    ends = _INVERSES[function](ends)
-                case Fill(of) | Clip(of):
-                    pass
-                case _:
-                    break
-            term = of
+        while (before := _undone(term, ends)) is not None:
+            (term,), ends = term._parts(), before
         if isinstance(term, Marker | Result):
             found[term.column] = sorted(ends.tolist())
     return found
+
+
+def _undone(term: Expression, values: Floats) -> Floats | None:
+    """Return what a monotone function of one expression takes to give `values`."""
+    match term:
+        case Scale(_, center, scale):
+            return values * scale + center
+        case Sum((_,), (weight,), shift):
+            return (values - shift) / weight
+        case Apply(function) if function in _INVERSES:
+            return _INVERSES[function](values)
+        case Curve(_, joints) if (heights := term._heights()) is not None:
+            return np.interp(values, heights, joints)  # normal scores, which rise
+        case Fill() | Clip():
+            return values
+    return None
+
+
+def _filled(term: Expression, value: float) -> Expression:
+    """Fill a blank ahead of a logarithm, lest the logarithm of 0 pass for one."""
+    has_log = any(isinstance(p, Apply) and p.function in LOGARITHMS for p in walk(term))
+    # A stand-in such as -999 is the logarithm of no number that a float can hold.
+    if has_log and isinstance(term, Scale | Sum | Apply) and abs(value) < _LARGEST_LOG:
+        before = _undone(term, np.array(value))
+        if before is not None:
+            return term._with_parts(lambda of: _filled(of, float(before)))
+    return Fill(term, value)
 
 
 def _branches(step: Any, terms: Terms) -> Terms:
@@ -155,22 +173,22 @@ def _branches(step: Any, terms: Terms) -> Terms:
 
 
 def _imputed(step: Any, terms: Terms) -> Terms:
-    code = math.nan if pd.isna(step.missing_values) else _plain(step.missing_values)
+    code = math.nan if pd.isna(step.missing_values) else plain(step.missing_values)
     outputs: Terms = []
-    for term, value in zip(terms, map(_plain, step.statistics_), strict=True):
+    for term, value in zip(terms, map(plain, step.statistics_), strict=True):
         if isinstance(value, str) or isinstance(code, str):
             outputs.append(_TextFill(term, value, code))
-        elif not pd.isna(value):  # a column that was blank throughout is dropped
+        elif pd.isna(value):
+            continue  # a column that was blank throughout is dropped
+        elif math.isnan(code):
+            outputs.append(_filled(term, float(value)))
+        else:
             outputs.append(Fill(term, float(value), float(code)))
     if step.add_indicator:
         if isinstance(code, str):
             raise cannot_follow(step, "it marks blanks that are coded as text")
         outputs += [Blank(terms[j], float(code)) for j in step.indicator_.features_]
     return outputs
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
 
 
 def _scaled(terms: Terms, centers: Any, scales: Any) -> Terms:
@@ -239,7 +257,7 @@ def _yeo_johnson(x: Expression, power: float) -> Expression:
 
 def _encoded(step: Any, terms: Terms) -> Terms:
     """Ask the encoder, so that dropped, rare and unknown levels come out right."""
-    known = [[*map(_plain, own[~pd.isna(own)])] for own in step.categories_]
+    known = [[*map(plain, own[~pd.isna(own)])] for own in step.categories_]
     first = [own[0] for own in step.categories_]
 
     def outputs(column: int, cells: list[Any]) -> np.ndarray:

@@ -30,6 +30,7 @@ from sklearn.model_selection import (
 from skdtcomb import (
     CutoffClassifier,
     LogisticCombiner,
+    MarkerEncoder,
     MarkerScaler,
     PenalizedCombiner,
     Rule,
@@ -283,6 +284,9 @@ def test_a_published_score():
         ({"coefficients": [1, 2]}, "must map column names"),
         ({"coefficients": {"a": np.nan}}, "coefficient of 'a' must be a number"),
         ({"coefficients": {"a": {"x": 1, "X ": 2}}}, "distinct categories"),
+        ({"coefficients": {"a": {"NA": 1, "EU": 2}}}, "'NA', which reads as a blank"),
+        ({"coefficients": {"a": {None: 1}}}, "category None"),
+        ({"labels": (0, "ill")}, "one label is text"),
         ({"link": "probit"}, "Unknown link"),
         ({"link": "logit", "cutoff": 20}, r"cutoff must be a number in \[0, 1\]"),
         ({"link": "logit", "direction": "lower"}, "rises with disease"),
@@ -297,3 +301,39 @@ def test_wrong_coefficients_are_refused(change, message):
 def test_a_name_never_reads_as_arithmetic_or_as_a_function():
     rule = Rule.from_coefficients({"a`+b": 1, "round": 1, "if": 1}, cutoff=3)
     assert rule.formula(3) == "1 if `a``+b` + `round` + `if` >= 3 else 0"
+
+
+SKEWED = pd.DataFrame({"a": [1.5, 2, np.nan, 4, 30, 3, 9, 250]})
+SICK = [0, 0, 0, 1, 0, 1, 1, 1]
+
+
+@pytest.mark.parametrize("between", [None, pre.StandardScaler(), pre.MinMaxScaler()])
+@pytest.mark.parametrize(("function", "edge"), [(np.log, 0.0), (np.log1p, -1.0)])
+def test_the_logarithm_of_zero_is_no_blank(function, edge, between):
+    steps = pre.FunctionTransformer(function), between, SimpleImputer()
+    model = make_pipeline(*steps, LogisticCombiner()).fit(SKEWED, SICK)
+    rule = Rule.from_estimator(model)
+    assert_allclose(rule.predict_proba(SKEWED), model.predict_proba(SKEWED), 1e-12)
+    with pytest.raises(ValueError, match=f"marker 'a' is {edge:g}"):
+        rule.predict([[edge]])
+
+
+def test_a_stand_in_need_not_be_a_logarithm():
+    imputer = SimpleImputer(strategy="constant", fill_value=-999)
+    model = make_pipeline(pre.FunctionTransformer(np.log), imputer, LogisticCombiner())
+    expected = model.fit(SKEWED, SICK).predict_proba(SKEWED)
+    assert_allclose(Rule.from_estimator(model).predict_proba(SKEWED), expected)
+
+
+@pytest.mark.parametrize("scale", [None, "log", "normal"])
+def test_ranges_are_known_behind_the_encoder(scale):
+    model = make_pipeline(MarkerEncoder(scale), LogisticCombiner()).fit(SKEWED, SICK)
+    (marker,) = Rule.from_estimator(model).definition.markers
+    assert (marker.low, marker.high) == (1.5, 250)
+
+
+def test_a_code_for_blanks_is_outside_the_range():
+    X = SKEWED.fillna(-999)
+    model = make_pipeline(SimpleImputer(missing_values=-999), LogisticRegression())
+    (marker,) = Rule.from_estimator(model.fit(X, SICK), X).definition.markers
+    assert (marker.low, marker.high) == (1.5, 250)
