@@ -29,6 +29,13 @@ def select(rule: Definition, table: str | Sequence[str], keep: Sequence[str]) ->
             "Two markers differ only in letter case, which databases do not tell "
             "apart. Rename one, and fit again."
         )
+    if not (source := ".".join(map(_identifier, _names("table", table)))):
+        raise ValueError("table must be a name or a list of names; got none.")
+    if clash := [name for name in keep if name.lower() in ("score", "call")]:
+        raise ValueError(
+            f"keep names {clash[0]!r}, which is a column of the result. Rename it in "
+            "a view."
+        )
     writer = _SQLWriter(names)
     linked = writer.linked(rule)
     checks = writer.checks if writer.fills_blanks else []
@@ -52,7 +59,6 @@ def select(rule: Definition, table: str | Sequence[str], keep: Sequence[str]) ->
         if len(items := [*kept, *carried, *computed]) > _MOST_COLUMNS:
             raise writer.too_large(f"{len(items):,} columns in one query")
         lines.append("FROM (SELECT " + ",\n  ".join([*items, _FENCE]))
-    source = ".".join(map(_identifier, _names("table", table)))
     closing = "".join(f") AS s{number}" for number in range(len(stages)))
     return "\n".join([*lines, f"FROM {source} AS t{closing}"])
 
@@ -113,6 +119,15 @@ def _double(x: str) -> str:
     return f"CAST({x} AS DOUBLE PRECISION)"
 
 
+def _as_typed(cell: str, text: str) -> str:
+    """Widen single precision by way of its text: to 0.7, not to 0.699999988.
+
+    Doubles stay as they are, since SQLite writes them with only 15 digits.
+    """
+    stored, typed = _double(cell), _double(text)
+    return _case([(f"ABS({typed} - {stored}) > 1e-12 * ABS({stored})", typed)], stored)
+
+
 class _SQLWriter(ColumnWriter):
     """NULL is the undefined value. `checks` tell a blank from a cell that is wrong."""
 
@@ -171,10 +186,10 @@ class _SQLWriter(ColumnWriter):
     def read(self, part: Input) -> str:
         if isinstance(part, Category):
             value = self._category(part)
+        elif isinstance(part, Result):
+            value = self._result(part)
         else:
-            value = (
-                self._result(part) if isinstance(part, Result) else self._plain(part)
-            )
+            value = self._plain(part)
         self._readings.append((value, part))
         return value
 
@@ -193,7 +208,10 @@ class _SQLWriter(ColumnWriter):
         # SQLite casts any text to a number, and some databases store NaN.
         cell = self._cell(part)
         tests = [f"{cell} = {_double(cell)}", f"ABS({_double(cell)}) < 1e308"]
-        return self.column(self.where(tests, _double(cell)))
+        text = f"CAST({cell} AS VARCHAR(255))"
+        is_whole = f"{_double(cell)} IN (0, 1)"  # a boolean's text is no number
+        value = self.either(is_whole, _double(cell), _as_typed(cell, text))
+        return self.column(self.where(tests, value))
 
     def _result(self, part: Input) -> str:
         """Read a number or a limit, as `read_results` does."""
@@ -210,7 +228,7 @@ class _SQLWriter(ColumnWriter):
         limit, sign = _double(body), f"TRIM(REPLACE({text}, {body}, ''))"
         step = f"COALESCE(NULLIF(ABS({limit}), 0), 1) / 2e0"
         sides = [
-            (f"{text} = {body}", _double(cell)),
+            (f"{text} = {body}", _as_typed(cell, body)),
             (_among(sign, ["<", "<=", "≤"]), f"{limit} - {step}"),
             (_among(sign, [">", ">=", "≥"]), f"{limit} + {step}"),
         ]
@@ -244,6 +262,7 @@ def _spellings(level: Any) -> list[str]:
     """List how a database may write a level, once trimmed and in lower case."""
     if isinstance(key := level_key(level), str):
         # SQLite lowers only ASCII letters.
-        return [key, level.strip().encode().lower().decode()]
+        cases = key, level.strip(), key.capitalize(), key.title(), key.upper()
+        return [case.encode().lower().decode() for case in cases]
     truth = {0: ["false"], 1: ["true"]}.get(key, [])  # type: ignore[call-overload]
     return [repr(key), repr(key).removesuffix(".0"), str(level).strip().lower(), *truth]

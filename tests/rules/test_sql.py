@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from skdtcomb import MinMaxCombiner, OperatorCombiner, PenalizedCombiner, Rule
@@ -154,3 +155,33 @@ def test_names_that_a_database_would_confuse_are_refused():
         Rule.from_coefficients({"ph": 1, "pH": 2}, cutoff=1).to_sql("t")
     with pytest.raises(ValueError, match="table must be a name"):
         Rule.from_coefficients({"ph": 1}, cutoff=1).to_sql(pd.DataFrame())
+    with pytest.raises(ValueError, match="table must be a name"):
+        Rule.from_coefficients({"ph": 1}, cutoff=1).to_sql([])
+    with pytest.raises(ValueError, match="'Score', which is a column of the result"):
+        Rule.from_coefficients({"ph": 1}, cutoff=1).to_sql("t", keep=["Score"])
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_single_precision_is_read_as_typed(published):
+    tenths = np.arange(1, 300)
+    rows = pd.DataFrame({"a": tenths + 3, "b": tenths}, dtype="float32") / 10
+    rule = Rule.from_coefficients({"a": 1, "b": -1}, cutoff=0.3)
+    if not published:
+        model = OperatorCombiner("subtract", power=1, cutoff=0.3)
+        rule = Rule.from_estimator(model.fit(rows[:4].assign(b=0.2), [0, 0, 1, 1]))
+    assert rule.predict(rows).all()
+    assert run("duckdb", rule, rows).call.eq(1).all()
+
+
+@each_engine
+def test_doubles_keep_every_bit_and_booleans_are_numbers(engine):
+    rows = pd.DataFrame({"a": np.arange(1, 9) / 7, "b": np.arange(8) > 5})
+    rule = Rule.from_estimator(LogisticRegression().fit(rows, rows.a > 0.5))
+    assert_allclose(run(engine, rule, rows).score, rule.combination_score(rows), 1e-15)
+
+
+@each_engine
+def test_letter_case_is_ignored_beyond_ascii(engine):
+    rule = Rule.from_coefficients({"s": {"élevé": 1, "bas": 0}}, cutoff=1)
+    rows = pd.DataFrame({"s": ["élevé", "Élevé", "ÉLEVÉ", "Bas"]})
+    assert run(engine, rule, rows).call.tolist() == [1, 1, 1, 0]
