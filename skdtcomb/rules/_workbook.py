@@ -2,21 +2,32 @@
 
 import io
 import math
+import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ._arithmetic import Sum, constant
 from ._definition import Definition, MarkerColumn
 from ._excel_formulas import ROW, ExcelWriter, letters, quoted
 from ._expression import Values, walk
-from ._formula import call_labels
+from ._formula import FormulaWriter, call_labels
 from ._inputs import Category, Result
+from ._on_paper import OnPaper
 
 NO_CALL = "no call"
 _MOST_FORMULA_CHARACTERS = 100_000_000
-_LONGEST_SHOWN = 2500
+_LONGEST_SHOWN, _MOST_NAMED = 1500, 50
 _N_CASES = 10
+# What a drop-down list can hold as it is.
+_CHOICE = re.compile(r"\w[\w ./+-]*")
+_NOTATION = {
+    "isna": "isnan(x) or isna(x) means that x is blank.",
+    "interp(": "interp(x, xs, ys) joins the points (xs, ys) by straight lines, and is "
+    "level beyond them.",
+    "log(": "log is the natural logarithm.",
+}
 _FORMATS: dict[str, dict[str, Any]] = {
     "header": {"bold": True, "bg_color": "#1f3864", "font_color": "white"},
     "input": {"bg_color": "#fffbe6", "border": 1, "border_color": "#d9d9d9"},
@@ -38,6 +49,8 @@ def workbook(rule: Any, n_rows: int) -> bytes:
             "to_excel needs XlsxWriter: pip install xlsxwriter"
         ) from error
 
+    if not rule.markers:
+        raise ValueError("The rule uses no marker, so there is nothing to type in.")
     formulas = _RowFormulas(rule.definition)
     size = sum(map(len, formulas.workings))
     if n_rows * size > _MOST_FORMULA_CHARACTERS:
@@ -54,7 +67,7 @@ def workbook(rule: Any, n_rows: int) -> bytes:
         if rule.definition.link == "logit":
             formats["score"].set_num_format("0.0000")
         _add_calculator(book.add_worksheet("Patients"), formulas, n_rows, formats)
-        _add_description(book.add_worksheet("Rule"), rule, formats)
+        _add_description(book.add_worksheet("Rule"), rule, formulas, formats)
         _add_checks(book.add_worksheet("Checks"), rule, formulas, formats)
     return file.getvalue()
 
@@ -68,10 +81,12 @@ class _RowFormulas:
         writer = ExcelWriter(self.score_column + 7)
         linked = writer.column(writer.linked(rule))
         labels = [_literal(label) for label in call_labels(rule)]
-        wrong = "".join([
-            f"&IF(ISERROR({cell}),{quoted(' ' + rule.markers[j].name[:60] + ';')},\"\")"
-            for j, cell in sorted(writer.readings.items())[:50]
-        ])  # fmt: skip
+        self.takes_blank = _takes_blank(rule)
+        wrong = ""
+        for j, cell in sorted(writer.readings.items())[:_MOST_NAMED]:
+            test = "ISERR" if self.takes_blank[j] else "ISERROR"  # ISERR lets #N/A by
+            name = quoted(f" {rule.markers[j].name[:60]};")
+            wrong += f'&IF({test}({cell}),{name},"")'
         inputs = f"INDEX($A:${letters(len(rule.markers))},ROW(),0)"
         used = writer.column(f"COUNTA({inputs})>0")
         # A row with nothing but an id is no patient with every test blank.
@@ -99,6 +114,16 @@ def _literal(label: Any) -> str:
 
 def _categories(rule: Definition) -> dict[int, Category]:
     return {p.column: p for p in walk(rule.expression) if isinstance(p, Category)}
+
+
+def _read_as_results(rule: Definition) -> list[int]:
+    return sorted({p.column for p in walk(rule.expression) if isinstance(p, Result)})
+
+
+def _takes_blank(rule: Definition) -> np.ndarray:
+    """Say of each marker whether a row that lacks only that one has a score."""
+    typical = _made_up_cases(rule).iloc[[0] * len(rule.markers)]
+    return np.isfinite(_linked(rule, typical.mask(np.eye(len(typical), dtype=bool))))
 
 
 def _write(sheet: Any, row: int, column: int, value: Any, style: Any) -> None:
@@ -132,7 +157,12 @@ def _add_calculator(sheet: Any, row: _RowFormulas, n_rows: int, formats: Any) ->
                 formula = "=" + text.replace(ROW, str(line + 1))
                 sheet.write_formula(line, column, formula, style, "")
     for column, marker in enumerate(row.markers, 1):
-        if not math.isnan(marker.low) and column - 1 not in row.categories:
+        if category := row.categories.get(column - 1):
+            choices = list(map(str, category.levels))
+            if all(map(_CHOICE.fullmatch, choices)) and len(",".join(choices)) < 256:
+                menu = {"validate": "list", "source": choices, "show_error": False}
+                sheet.data_validation(1, column, n_rows, column, menu)
+        elif not math.isnan(marker.low):
             cell = f"{letters(column)}2"
             test = f"OR({cell}<{marker.low!r},{cell}>{marker.high!r})"
             options = {"type": "formula", "criteria": f"=AND(ISNUMBER({cell}),{test})"}
@@ -149,67 +179,100 @@ def _fit_to_page(sheet: Any, last_row: int, last_column: int) -> None:
     sheet.print_area(0, 0, last_row, last_column)
 
 
-def _add_description(sheet: Any, rule: Any, formats: Any) -> None:
-    definition, formula = rule.definition, rule.formula(digits=5)
-    kind = "the probability of" if definition.link == "logit" else "a score for"
-    side = "at least" if definition.direction == "higher" else "at most"
-    labels = call_labels(definition)
-    bands = zip(labels[:0:-1], definition.cuts[::-1], strict=True)
-    calls = [
-        f"{name} if the score is {side} {cut.threshold:.6g}" for name, cut in bands
-    ]
-    lines = {
-        "How to use it": "Type or paste one patient a row into the yellow cells of the "
-        "sheet Patients, in the units of the study. Write decimals with a point in any "
-        "text. A value outside the training range turns orange: check it and its unit.",
-        "Score": f"It is {kind} the outcome that is labelled {definition.positive}.",
-        "Call": f"{'; otherwise '.join([*calls, str(labels[0])])}.",
-        NO_CALL.capitalize(): "A value that the rule needs is blank, cannot be read, "
-        "or lies where the formula is undefined. Nothing is ever counted as zero.",
-        "Before use": "On the sheet Checks, every made-up case must say OK.",
-        "Formula, rounded": formula
-        if len(formula) <= _LONGEST_SHOWN
-        else "It is too long to show. The hidden columns of Patients work it out.",
-    }
+def _add_description(sheet: Any, rule: Any, row: _RowFormulas, formats: Any) -> None:
     sheet.set_column(0, 0, 24)
     sheet.set_column(1, 3, 32)
-    for row, (heading, text) in enumerate(lines.items()):
-        sheet.write_string(row, 0, heading, formats["bold"])
-        sheet.merge_range(row, 1, row, 3, "", formats["text"])
-        sheet.write_string(row, 1, text, formats["text"])
-        sheet.set_row(row, 15 * (1 + len(text) // 95) + 6)
+
+    def add_lines(first: int, lines: list[tuple[str, str]]) -> int:
+        for line, (heading, text) in enumerate(lines, first):
+            sheet.write_string(line, 0, heading, formats["bold"])
+            sheet.merge_range(line, 1, line, 3, "", formats["text"])
+            sheet.write_string(line, 1, text, formats["text"])
+            sheet.set_row(line, 15 * (1 + len(text) // 95) + 6)
+        return first + len(lines) + 1
+
+    start = add_lines(0, _in_words(rule.definition))
     table = [["Marker", "Training range", "Accepted", "If blank"]]
-    table += _describe_markers(rule)
-    for row, cells in enumerate(table, len(lines) + 1):
+    table += _describe_markers(rule.definition, row)
+    for line, cells in enumerate(table, start):
         for column, cell in enumerate(cells):
-            style = formats["title" if cells is table[0] else "text"]
-            sheet.write_string(row, column, cell, style)
-    _fit_to_page(sheet, len(lines) + len(table), 3)
+            style = formats["title" if line == start else "text"]
+            sheet.write_string(line, column, cell, style)
+    end = add_lines(start + len(table) + 1, _in_symbols(rule.definition))
+    _fit_to_page(sheet, end - 2, 3)
 
 
-def _describe_markers(rule: Any) -> list[list[str]]:
-    definition, categories = rule.definition, _categories(rule.definition)
-    limits = {p.column for p in walk(definition.expression) if isinstance(p, Result)}
-    typical = _made_up_cases(definition).iloc[[0] * len(definition.markers)]
-    gaps = typical.mask(np.eye(len(typical), dtype=bool))
-    takes_blank = np.isfinite(_linked(definition, gaps))
-    rows = []
-    for j, marker in enumerate(definition.markers):
-        known = (
-            "not recorded"
-            if math.isnan(marker.low)
-            else f"{marker.low:g} to {marker.high:g}"
-        )
+def _in_words(rule: Definition) -> list[tuple[str, str]]:
+    kind = "the probability of" if rule.link == "logit" else "a score for"
+    side = "at least" if rule.direction == "higher" else "at most"
+    labels = call_labels(rule)
+    if rule.rule_in is None:
+        labels = [f"Negative, shown as {labels[0]}", f"Positive, shown as {labels[1]}"]
+    bands = zip(labels[:0:-1], rule.cuts[::-1], strict=True)
+    calls = [
+        f"{name}, if the score is {side} {cut.threshold:.6g}." for name, cut in bands
+    ]
+    return [
+        (
+            "How to use it",
+            "Type or paste one patient a row into the yellow cells of the sheet "
+            "Patients, in the units of the study. Write decimals with a point in any "
+            "text. A value outside the training range turns orange: check it and its "
+            "unit.",
+        ),
+        ("Score", f"It is {kind} the outcome that is labelled {rule.positive}."),
+        ("Call", " ".join([*calls, f"{labels[0]}, otherwise."])),
+        (
+            NO_CALL.capitalize(),
+            "A value that the rule needs is blank, cannot be read, or lies where the "
+            "formula is undefined. Nothing is ever counted as zero.",
+        ),
+        ("Before use", "On the sheet Checks, every made-up case must say OK."),
+    ]
+
+
+def _in_symbols(rule: Definition) -> list[tuple[str, str]]:
+    """Write the score with a line for each of its terms."""
+    writer = FormulaWriter([marker.name for marker in rule.markers], digits=5)
+    score = rule.expression
+    score = Sum.of([score.of if isinstance(score, OnPaper) else score])
+    terms = [Sum((t,), (w,)) for t, w in zip(score.terms, score.weights, strict=True)]
+    terms += [constant(score.constant)] if score.constant else []
+    texts = list(map(writer.write, terms))
+    if len(texts) > _MOST_NAMED or max(map(len, texts), default=0) > _LONGEST_SHOWN:
+        return [("Formula", "It is too long to show. Hidden columns work it out.")]
+    total = "the sum of these lines, which are rounded here"
+    if rule.link == "logit":
+        total = f"1 / (1 + exp(-s)), where s is {total}"
+    notes = [note for name, note in _NOTATION.items() if name in "".join(texts)]
+    return [
+        ("Formula", " ".join([f"The score is {total}.", *notes])),
+        # A line may break after a hyphen, but not after a minus sign.
+        *(("", re.sub(r"(?<!\w)-(?=\d)", "\N{MINUS SIGN}", text)) for text in texts),
+    ]
+
+
+def _describe_markers(rule: Definition, row: _RowFormulas) -> list[list[str]]:
+    limits, rows = _read_as_results(rule), []
+    for j, marker in enumerate(rule.markers):
+        known = f"{marker.low:g} to {marker.high:g}"
         accepted = "A number" + ", or a limit such as <0.5" * (j in limits)
-        if j in categories:
-            known, accepted = "categories", ", ".join(map(str, categories[j].levels))
-        blank = "The rule allows for it" if takes_blank[j] else NO_CALL.capitalize()
+        if category := row.categories.get(j):
+            known, accepted = "categories", ", ".join(map(str, category.levels))
+        elif math.isnan(marker.low):
+            known = "not recorded"
+        blank = "The rule allows for it" if row.takes_blank[j] else NO_CALL.capitalize()
         rows.append([marker.name, known, accepted, blank])
     return rows
 
 
 def _add_checks(sheet: Any, rule: Any, row: _RowFormulas, formats: Any) -> None:
     cases = _made_up_cases(rule.definition)
+    # A limit is text, which a locale may misread. Skewed markers are apt to have one.
+    results = cases.iloc[:, _read_as_results(rule.definition)].astype(float)
+    if not (results := results.loc[:, results.min() >= 0.001]).empty:
+        j = cases.columns.get_loc((results.max() / results.min()).idxmax())
+        cases.iloc[0, j] = f"<{2 * cases.iloc[0, j]:.15g}"
     if len(row.markers) > 1:
         cases.iloc[len(cases) // 2, 0] = None
     _add_calculator(sheet, row, len(cases), formats)

@@ -12,6 +12,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
 from skdtcomb import OperatorCombiner, PenalizedCombiner, Rule
+from skdtcomb.exceptions import ConstantScoreWarning
 from tests.rules.examples import FAMILIES, ILL, example
 
 openpyxl = pytest.importorskip("openpyxl")
@@ -36,6 +37,7 @@ def special_cases():
         ),
         "domain": (Rule.from_estimator(logs), X.assign(b=[0, -1, None, 1])),
         "filled": (Rule.from_estimator(filled), X.assign(a=[None, "", "n.d.", "<1"])),
+        "one wrong": (Rule.from_estimator(filled), pd.DataFrame([[None, "n.d."]])),
         "at the cut-off": (
             Rule.from_coefficients({"a": 1, "b": -1}, cutoff=0.3),
             pd.DataFrame({"a": (tenths + 3) / 10, "b": tenths / 10}),
@@ -115,6 +117,10 @@ def test_a_blank_is_filled_in_but_wrong_text_is_not(recalculated):
     assert_allclose(scores, [4.5, 4.2, np.nan, np.nan])
 
 
+def test_the_note_does_not_blame_a_blank_that_the_rule_allows_for(recalculated):
+    assert recalculated("one wrong").Note[0] == "Blank or unreadable: b"
+
+
 def test_rows_at_the_cutoff_are_positive(recalculated):
     assert set(recalculated("at the cut-off").Call[:-1]) == {1}
 
@@ -139,6 +145,20 @@ def test_the_description_gives_each_range(recalculated):
     assert lines["sex"][1] == "female, male"
 
 
+def test_staff_get_a_line_for_each_term_a_menu_and_a_limit_to_check(tmp_path):
+    example("published")[0].to_excel(tmp_path / "rule.xlsx", n_rows=1)
+    book = openpyxl.load_workbook(tmp_path / "rule.xlsx")
+    assert [row[1] for row in book["Rule"].values][-4:] == [
+        "0.3 * crp",
+        "\N{MINUS SIGN}0.1 * `µg/L`",
+        "{'male': 0.2, 'female': 0}[sex]",
+        "\N{MINUS SIGN}0.6",
+    ]
+    (menu,) = book["Patients"].data_validations.dataValidation
+    assert (str(menu.sqref), menu.formula1) == ("D2", '"male,female"')
+    assert any(str(cell.value).startswith("<") for cell in book["Checks"][2][1:3])
+
+
 @pytest.mark.parametrize("name", ["sgam", "products", "additive", "minmaxiqr"])
 def test_formulas_keep_to_the_limits_of_excel(name, tmp_path):
     example(name)[0].to_excel(tmp_path / "rule.xlsx", n_rows=1)
@@ -154,3 +174,10 @@ def test_a_rule_that_is_too_large_is_refused_and_writes_nothing(tmp_path):
     with pytest.raises(ValueError, match=r"too large for a workbook.*readable=True"):
         rule.to_excel(tmp_path / "rule.xlsx")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_rule_without_markers_is_refused(tmp_path):
+    with pytest.warns(ConstantScoreWarning):
+        model = PenalizedCombiner(alpha=10.0).fit([[1], [2], [3], [4]], [0, 0, 1, 1])
+    with pytest.raises(ValueError, match="uses no marker"):
+        Rule.from_estimator(model).to_excel(tmp_path / "rule.xlsx")
