@@ -176,3 +176,14 @@ def test_a_rotation_keeps_distances_and_suits_a_slanted_boundary():
         for name in ("rotationForest", "treebag")
     )
     assert rotated > bagged + 0.1
+
+
+@pytest.mark.parametrize("name", ["gamboost", "earth", "fda"])
+def test_splines_level_off_beyond_the_training_range(name):
+    rng = np.random.default_rng(0)
+    y = rng.random(300) < 0.4
+    X = np.exp(rng.normal(size=(300, 2)) + np.outer(y, [1.5, 0.4]))
+    model, highest = make_combiner(name, cv=2).fit(X, y), X[:, 0].max()
+    rows = np.array([[highest, 1], [1000 * highest, 1]])
+    assert_allclose(*model.predict_proba(rows))
+    assert model.predict(rows).all()

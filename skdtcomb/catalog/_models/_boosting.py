@@ -14,7 +14,7 @@ from ..._numerics import Floats, weighted_mean
 from ..._numerics.splines import to_curve
 from ..._validation import check_flag, number
 from ...combiners import TrainingData
-from ...rules import Curve, Expression, ProbabilityRule, Sum
+from ...rules import Clip, Curve, Expression, ProbabilityRule, Sum
 from ._base import Model
 
 # mboost measures its loss in bits, and its score in half logits.
@@ -27,7 +27,7 @@ class ComponentwiseBoosting(ProbabilityRule, Model):
     """Gradient boosting of the logit, which adds the best-fitting term at each step.
 
     A term is the intercept or a marker's line, or if `smooth` a marker's P-spline with
-    4 degrees of freedom.
+    4 degrees of freedom, which is level beyond the training range.
 
     References
     ----------
@@ -64,8 +64,11 @@ class ComponentwiseBoosting(ProbabilityRule, Model):
         inverses = np.linalg.inv([_penalized(gram) for gram in grams])
         coefs = self._boost(sparse.vstack(bases, "csr"), grams, inverses, start, data)
         curves = [
-            Curve(term, *to_curve(t, coef, _DEGREE, linear_ends=True))
-            for term, t, coef in zip(terms, knots, coefs, strict=True)
+            Curve(
+                Clip(term, float(x.min()), float(x.max())),
+                *to_curve(t, coef, _DEGREE, linear_ends=True),
+            )
+            for term, x, t, coef in zip(terms, markers, knots, coefs, strict=True)
             if coef.any()
         ]
         return Sum.of(curves, [1.0] * len(curves), start)

@@ -65,10 +65,7 @@ class AdaptiveSplines(ProbabilityRule, Model):
         else:
             stretch, intercept = discriminant_line(columns[:, kept] @ slopes, data)
             slopes = stretch * slopes
-        hinges = [
-            [Clip(Sum.of([data.terms[j]], [s], -s * t), 0.0) for j, t, s in terms[k]]
-            for k in kept
-        ]
+        hinges = [[_hinge(data, *factor) for factor in terms[k]] for k in kept]
         products = [Product(tuple(h)) if len(h) > 1 else h[0] for h in hinges]
         return Sum.of(products, slopes, float(intercept))
 
@@ -91,6 +88,12 @@ class AdaptiveSplines(ProbabilityRule, Model):
                 candidates.append((gcv, kept.copy(), slopes / norms[kept]))
             del kept[(slopes**2 / inverse.diagonal()).argmin()]
         return min(reversed(candidates), key=lambda candidate: candidate[0])[1:]
+
+
+def _hinge(data: TrainingData, j: int, knot: float, sign: float) -> Expression:
+    """Level a hinge off at the training range, beyond which a tail's slope misleads."""
+    highest = float((sign * (data.markers[:, j] - knot)).max())
+    return Clip(Sum.of([data.terms[j]], [sign], -sign * knot), 0.0, highest)
 
 
 def _grow(

@@ -29,10 +29,8 @@ class SubsetRotation(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Floats, y: np.ndarray) -> Self:
         """Draw the subsets, and for each a sample of one class or of both."""
-        size, rng = (
-            check_params(self).subset_size,
-            check_random_state(self.random_state),
-        )
+        size = check_params(self).subset_size
+        rng = check_random_state(self.random_state)
         order, self.rotations_ = rng.permutation(X.shape[1]), []
         for columns in np.split(order, range(size, len(order), size)):
             left_out = rng.choice([None, *np.unique(y)])
