@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import BaseEstimator
 
-from skdtcomb import LogisticCombiner, MarkerScaler
+from skdtcomb import LogisticCombiner, MarkerScaler, make_combiner
 from skdtcomb._validation import check_markers, check_vector, read_table
 from skdtcomb.metrics import delong_auc
 
@@ -139,3 +139,17 @@ def test_sparse_columns_and_cut_intervals():
 def test_a_survival_outcome_is_not_a_label(outcome):
     with pytest.raises(ValueError, match="HorizonClassifier"):
         LogisticCombiner().fit(np.eye(4), outcome)
+
+
+@pytest.mark.parametrize("kind", ["pandas", "Table", "RecordBatch"])
+@pytest.mark.parametrize("standardize", ["zscore", None])
+def test_a_tuned_method_takes_grades_from_any_table(standardize, kind):
+    rng = np.random.default_rng(0)
+    ranks = pd.DataFrame({"a": rng.normal(size=60), "b": rng.integers(3, size=60)})
+    y = ranks.a + ranks.b + rng.normal(size=60) > 1
+    X = ranks.assign(b=pd.Categorical.from_codes(ranks.b, GRADES, ordered=True))
+    if kind != "pandas":
+        X = getattr(pytest.importorskip("pyarrow"), kind).from_pandas(X)
+    model = make_combiner("lda", standardize=standardize)
+    expected = model.fit(ranks, y).decision_function(ranks)
+    assert_array_equal(model.fit(X, y).decision_function(X), expected)

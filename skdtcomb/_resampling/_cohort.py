@@ -40,6 +40,8 @@ class Cohort(NamedTuple):
             return self.X
         if type(self.X) is np.ndarray and self.X.flags.f_contiguous:
             return self.X.T.take(rows, axis=-1).T  # keeps the layout
+        if type(self.X).__module__.startswith("pyarrow"):
+            return self.X.take(rows)  # scikit-learn can index few of its types
         return _safe_indexing(self.X, rows)
 
     def take(self, rows: Ints) -> "Cohort":

@@ -110,9 +110,7 @@ def refuse_survival_outcome(y: Any) -> None:
 
 
 def _wrong_class_count(found: np.ndarray) -> str:
-    shown = ", ".join(map(repr, found[:6].tolist())) + (
-        ", ..." if found[6:].size else ""
-    )
+    shown = ", ".join(map(repr, found[:6].tolist())) + ", ..." * (len(found) > 6)
     if len(found) < 2:
         held = f"only one class, {shown}" if len(found) else "no rows"
         return f"The labels hold {held}. Both classes are needed."

@@ -37,6 +37,10 @@ _ANSWERS = (
     ("neg", "pos"),
     ("absent", "present"),
     ("normal", "abnormal"),
+    ("not detected", "detected"),
+    ("non-reactive", "reactive"),
+    ("low", "high"),
+    ("-", "+"),
 )
 
 
@@ -118,10 +122,8 @@ def declare_categories(X: Any) -> Any:
     if plain_numbers(table) is not None:
         return X
     declared = {}
-    for j, read in enumerate(
-        map(read_column, table_columns(table), column_names(table))
-    ):
-        values, (_, kind, levels, _) = read
+    read = map(read_column, table_columns(table), column_names(table))
+    for j, (values, (_, kind, levels, _)) in enumerate(read):
         if levels:
             codes = np.nan_to_num(values, nan=-1).astype(int)
             declared[j] = pd.Categorical.from_codes(codes, levels, kind == "ordered")
@@ -150,7 +152,7 @@ def _holds_results(cells: list[Any], declared: bool) -> bool:
     filled = (cell for cell in cells if not is_blank(cell))
     if not declared:
         is_number = (parse_result(cell) is not None for cell in filled)
-        return next(is_number, True) or any(is_number)
+        return next(is_number, True) or any(is_number)  # all blank counts as results
     # Whole numbers may be codes, as of centres. Fractions and limits are results.
     numbers = [parse_result(cell) for cell in cells]
     return None not in numbers and (

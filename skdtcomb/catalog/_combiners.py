@@ -50,6 +50,8 @@ _OPERATORS = {
     "divide": "The first marker over the others",
     "baseinexp": "The first marker to the power of the second",
     "expinbase": "The second marker to the power of the first",
+}
+DISTANCES = {
     "euclidean": "Euclidean distance to the origin",
     "manhattan": "Manhattan distance to the origin",
     "chebyshev": "Chebyshev distance to the origin",
@@ -82,7 +84,7 @@ COMBINERS = {
     "stepwise": _linear("Best Youden index, one marker at a time", StepwiseCombiner),
     **{
         name: _method("operator", description, OperatorCombiner, operator=name)
-        for name, description in _OPERATORS.items()
+        for name, description in (_OPERATORS | DISTANCES).items()
     },
     "lasso": _penalized("Lasso logistic regression", PenalizedCombiner),
     "ridge": _penalized("Ridge logistic regression", PenalizedCombiner, l1_ratio=0.0),

@@ -56,8 +56,7 @@ def _build(
     """Assemble an estimator. A parameter of the model is fixed, and leaves the grid."""
     own = {name: params.pop(name) for name in _OWN_PARAMS if name in params}
     if steps and "standardize" in params:  # the combiners scale by themselves
-        method = params.pop("standardize")
-        scaler = "passthrough" if method in (None, "none") else MarkerScaler(method)
+        scaler = MarkerScaler(params.pop("standardize") or "none")
         steps = [("scale", scaler), *steps[1:]]
     if unknown := sorted(params.keys() - model.get_params().keys()):
         raise TypeError(

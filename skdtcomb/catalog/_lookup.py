@@ -7,12 +7,11 @@ import pandas as pd
 
 from .._validation import check_option
 from ..rules import ProbabilityRule
-from ._combiners import COMBINERS, Method
+from ._combiners import COMBINERS, DISTANCES, Method
 from ._tuned import TunedCutoffClassifier
 
 _DIRECTIONS = ["auto", "higher", "lower"]
 _SPELLINGS = {"kulczynski-d": "kulczynski_d"}
-_DISTANCES = [name for name, m in COMBINERS.items() if "distance" in m.description]
 
 
 def make_combiner(name: str, **params: Any) -> Any:
@@ -42,7 +41,7 @@ def make_combiner(name: str, **params: Any) -> Any:
     name = _SPELLINGS.get(str(name).lower(), name)
     if str(name).lower() == "distance":
         name = str(params.pop("distance", "euclidean")).lower()
-        name = check_option("distance", _SPELLINGS.get(name, name), _DISTANCES)
+        name = check_option("distance", _SPELLINGS.get(name, name), DISTANCES)
     methods = COMBINERS if _is_among(name, COMBINERS) else _all_methods(name)
     name = check_option("method", name, methods)
     if "direction" not in params:

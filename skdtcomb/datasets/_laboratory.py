@@ -63,7 +63,7 @@ def make_laboratory_table(
         assay has its own calibration, and every other one has the limit "<1".
     numeric : bool, default=False
         Give plain numbers, which every estimator takes: the measured values without
-        limits or blanks, and each category as its rank.
+        limits or blanks, and each category as its rank. `centre` stays text.
     return_truth : bool, default=False
         Also return the true risks.
     random_state : int, Generator, RandomState or None, default=None

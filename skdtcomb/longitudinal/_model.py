@@ -192,10 +192,8 @@ def simulate_profiles(
         check_number("n_subjects", count, 0, integer=True)
         for count in by_class("n_subjects", n_subjects, classes)
     ]
-    total, n_markers = (
-        check_number("n_subjects", sum(counts), 1),
-        count_markers(models[0]),
-    )
+    total = check_number("n_subjects", sum(counts), 1)
+    n_markers = count_markers(models[0])
     check_size(total, 1, n_markers, "Simulate fewer subjects at a time.")
     if markers is None:
         markers = getattr(model, "markers_", [f"x{k}" for k in range(n_markers)])

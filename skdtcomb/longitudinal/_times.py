@@ -49,23 +49,31 @@ def read_times(column: pd.Series, subjects: Ints, unit: str) -> tuple[Floats, bo
         column = _parse_text(pd.Series(distinct.tolist()), name).take(places)
     if column.dtype.kind not in "mM":
         times = check_vector(f"Column {name!r}", column)
-        _refuse_numeric_dates(times, name)
+        _refuse_numeric_dates(times, column, name)
         return times, False
     if column.dtype.kind == "M":
         column = _since_first_visit(column, subjects, name)
     return (column / pd.Timedelta(hours=HOURS[unit])).to_numpy(np.float64), True
 
 
-def _refuse_numeric_dates(times: Floats, name: object) -> None:
+def _refuse_numeric_dates(times: Floats, column: pd.Series, name: object) -> None:
     """Refuse numbers that all spell dates in one layout: their gaps mean nothing."""
-    for layout, pattern in _NUMERIC_DATES.items():
-        if all(re.fullmatch(pattern, f"{time:.15g}") for time in times):
-            raise ValueError(
-                f"Column {name!r} seems to hold dates written as numbers, such as "
-                f"{times[0]:.15g}. Read it as text and convert it, as with "
-                f"pandas.to_datetime(..., format={layout!r}). If they are durations, "
-                "pass them through pandas.to_timedelta."
-            )
+
+    def all_match(pattern: str) -> bool:
+        return all(re.fullmatch(pattern, f"{time:.15g}") for time in times)
+
+    layout = next((key for key, form in _NUMERIC_DATES.items() if all_match(form)), "")
+    # Months without a leading zero look like decimal years until October comes.
+    if not layout and all_match(rf"{_YEAR}\.{_FIRST_MONTH}"):
+        is_late = column.astype(str).str.contains(r"\.1[0-2]$")
+        layout = "%Y.%m" if is_late.any() else ""
+    if layout:
+        raise ValueError(
+            f"Column {name!r} seems to hold dates written as numbers, such as "
+            f"{times[0]:.15g}. Read it as text and convert it, as with "
+            f"pandas.to_datetime(..., format={layout!r}). If they are durations, "
+            "pass them through pandas.to_timedelta."
+        )
 
 
 def _since_first_visit(dates: pd.Series, subjects: Ints, name: object) -> pd.Series:

@@ -25,6 +25,7 @@ _METHODS = {
     "range": "range",
     "mean": "mean",
     "deviance": "deviance",
+    "none": "none",
     "min_max_scale": "range",
     "scale_mean_to_one": "mean",
     "scale_sd_to_one": "deviance",
@@ -40,10 +41,10 @@ class MarkerScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    method : {"zscore", "tscore", "range", "mean", "deviance"}, default="zscore"
+    method : {"zscore", "tscore", "range", "mean", "deviance", "none"}, default="zscore"
         In that order: (x - mean) / s; 50 + 10 (x - mean) / s;
-        (x - min) / (max - min), not clipped on new rows; x / mean; x / s.
-        dtComb's spellings work too.
+        (x - min) / (max - min), not clipped on new rows; x / mean; x / s; x itself,
+        with ordered categories as ranks. dtComb's spellings work too.
 
     Attributes
     ----------
@@ -138,7 +139,9 @@ class MarkerScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         method = _METHODS[check_option("standardisation", self.method, _METHODS)]
         markers = np.asfortranarray(markers)  # column sums are far faster this way
         center: Floats = np.zeros(markers.shape[1])
-        if method == "range":
+        if method == "none":
+            scale = np.ones(markers.shape[1])
+        elif method == "range":
             center = markers.min(axis=0)
             scale = markers.max(axis=0) - center
         elif method == "mean":

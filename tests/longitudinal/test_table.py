@@ -228,6 +228,16 @@ def test_dates_that_pass_for_numbers_are_refused(visits, layout, as_numbers):
         )
 
 
+@pytest.mark.parametrize("times", [["2023.9", "2023.10"], [2023.9, 2023.11]])
+def test_months_without_a_leading_zero_are_no_decimal_years(times):
+    visits = pd.DataFrame({"id": 1, "t": times, "m": [1.0, 2.0]})
+    roles = {"subject": "id", "time": "t", "markers": "m"}
+    with pytest.raises(ValueError, match="dates written as numbers"):
+        to_profiles(visits, **roles)
+    X, _ = to_profiles(visits.assign(t=["2023.9", "2024.1"]), **roles)
+    assert_array_equal(X, [[2023.9, 1, 2024.1, 2]])
+
+
 @pytest.mark.parametrize("origin", [2023.25, 45_000, 1.7e9])
 def test_decimal_years_and_clock_readings_are_numbers(visits, origin):
     X, _ = to_profiles(visits.assign(day=visits.day + origin), **ROLES)
