@@ -107,8 +107,13 @@ class Participants(Section):
                 if counts.any():
                     shares = map(_with_share, counts, sizes)
                     rows.append([f"  {_GAPS.get(key, key)}", *shares])
+        # A bare 1 or True over a column would say little.
+        study, words = self.study, {}
+        if not (self.names.classes or isinstance(study.cohort.pos_label, str)):
+            words = dict(zip(study.classes, ["Controls", "Cases"], strict=True))
         header = [
-            f"{sample}\n" * self.study.is_external + f"{name}\n(n = {size:,.0f})"
+            f"{sample}\n" * study.is_external
+            + f"{words.get(name, name)}\n(n = {size:,.0f})"
             for (sample, name), size in zip(table.columns, sizes, strict=True)
         ]
         note = "Median (quartiles), or number (share of the class)."

@@ -110,6 +110,8 @@ class TheRule(Section):
         control, case = self.study.classes
         scores = {control: output.score[~positive], case: output.score[positive]}
         caption = "The line is the cut-off of the final rule."
+        if output.rule_in_cutoff is not None:
+            caption = "The line is the cut-off at which the final rule rules out."
         if sample == HELD_OUT and not self.study.folds.is_whole:
             caption += (
                 " Each score comes from a model that was fitted without that row, and "

@@ -83,6 +83,7 @@ def test_a_default_report_has_only_what_applies():
     absent = "added_value", "subgroups", "calibration", "predictive_values"
     assert all(getattr(report, name) is None for name in absent)
     assert not set(absent) & set(report.tables)
+    assert "Cases Controls (n = 100) (n = 100)" in words(report)
     assert "Ruled in" not in report.to_html()
     with pytest.raises(ValueError, match="Pass subgroups="):
         report.plot("subgroups")
