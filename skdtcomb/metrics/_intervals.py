@@ -123,20 +123,32 @@ class Intervals:
         with np.errstate(all="ignore"):
             variance = other_cases / (n1 * cases) + other_controls / (n0 * controls)
             ratio = self._ratio(cases * n0 / (controls * n1), variance)
-            full = np.all(cases * other_cases * controls * other_controls)
-            if full or not self.fill_limits:
-                return ratio
-            top = self.proportion(cases, other_cases, "exact")
-            bottom = self.proportion(controls, other_controls, "exact")
-            # The variance takes a rate of 1 as certain, so reach at least its limit.
-            low = np.where(other_cases > 0, np.inf, top[1] / bottom[0])
-            high = np.where(other_controls > 0, 0, top[0] / bottom[1])
-            ratio[1:] = np.minimum(ratio[1], low), np.maximum(ratio[2], high)
-            # Zou and Donner's limits, where one of the two rates is zero.
-            low = np.sqrt(top[1] * (2 * top[0] - top[1])) / bottom[2]
-            high = top[2] / np.sqrt(bottom[1] * (2 * bottom[0] - bottom[1]))
-            low, high = np.minimum(low, ratio[0]), np.maximum(high, ratio[0])
-            return _filled(ratio, np.array([ratio[0], low, high]))
+            empty = np.asarray(cases * other_cases * controls * other_controls == 0)
+            if self.fill_limits and empty.any():
+                cells = np.array([cases, other_cases, controls, other_controls])
+                ratio[:, empty] = self._from_rates(ratio[:, empty], *cells[:, empty])
+            return ratio
+
+    def _from_rates(
+        self,
+        ratio: Floats,
+        cases: Floats,
+        other_cases: Floats,
+        controls: Floats,
+        other_controls: Floats,
+    ) -> Floats:
+        """Mend the limits of likelihood ratios with an empty cell."""
+        top = self.proportion(cases, other_cases, "exact")
+        bottom = self.proportion(controls, other_controls, "exact")
+        # The variance takes a rate of 1 as certain, so reach at least its limit.
+        low = np.where(other_cases > 0, np.inf, top[1] / bottom[0])
+        high = np.where(other_controls > 0, 0, top[0] / bottom[1])
+        ratio[1:] = np.minimum(ratio[1], low), np.maximum(ratio[2], high)
+        # Zou and Donner's limits, where one of the two rates is zero.
+        low = np.sqrt(top[1] * (2 * top[0] - top[1])) / bottom[2]
+        high = top[2] / np.sqrt(bottom[1] * (2 * bottom[0] - bottom[1]))
+        low, high = np.minimum(low, ratio[0]), np.maximum(high, ratio[0])
+        return _filled(ratio, np.array([ratio[0], low, high]))
 
 
 def _filled(ratio: Floats, stand_in: Floats) -> Floats:
