@@ -383,3 +383,31 @@ def test_profiles_may_have_more_visits_than_in_training():
     assert (
         YoudenThresholdClassifier(LongitudinalQDA("RI")).fit(*short).score(X, y) > 0.9
     )
+
+
+def test_a_splitter_that_knows_no_groups_keeps_them_whole():
+    rng = np.random.default_rng(0)
+    y = np.arange(60) % 2
+    X = rng.normal(size=(60, 2)) + y[:, None]
+    cv = StratifiedKFold(3, shuffle=True, random_state=0)
+    model = CutoffClassifier(KNeighborsClassifier(2), cv=cv)
+    twice = clone(model).fit(X.repeat(2, 0), y.repeat(2), groups=np.arange(120) // 2)
+    splits = [
+        tuple(np.flatnonzero(np.isin(np.arange(120) // 2, side)) for side in split)
+        for split in cv.split(X, y)
+    ]
+    listed = model.set_params(cv=splits).fit(X.repeat(2, 0), y.repeat(2))
+    assert twice.threshold_ == listed.threshold_
+
+
+def test_a_floor_is_not_set_on_the_rows_that_trained_a_prefit_model(cancer):
+    X, y = cancer
+    fitted = LogisticCombiner(pos_label="malignant").fit(X[::2], y[::2])
+    floor = {"sensitivity": 0.9}
+    model = CutoffClassifier(
+        fitted, "sensitivity_at_least", "prefit", cutoff_params=floor
+    )
+    with pytest.raises(ValueError, match="these very rows"):
+        model.fit(X[::2], y[::2])
+    model.fit(X[1::2], y[1::2])
+    model.set_params(cutoff_params__method="empirical").fit(X[::2], y[::2])

@@ -15,6 +15,7 @@ from ._loop import Job, Outcome, describe, run_job, run_jobs, warn_once
 from ._parts import check_classifier, draw_seed, fit_keywords, parts, prepare, values_of
 from ._refit import fit_on
 from ._splits import (
+    ByPatient,
     check_repeats,
     held_out_splits,
     make_splits,
@@ -23,6 +24,7 @@ from ._splits import (
 )
 
 __all__ = [
+    "ByPatient",
     "Cohort",
     "GroupAwareSplitter",
     "Job",

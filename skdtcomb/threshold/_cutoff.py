@@ -182,13 +182,13 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
         pairwise = input_tags(self.estimator).pairwise
         folds = CutoffFolds(self.cv, cohort, groups, self.random_state, pairwise)
         fits: Iterable[FoldFit] = ()
+        self.training_digest_ = table_digest(X, labels.positive)
         if self._is_prefit():
             self.estimator_ = self._check_prefit(params)
         else:
             template, fits = self._choose(cohort, folds)
             self.estimator_ = self._fit_all(template, cohort)
         self.response_method_ = self._method_of(self.estimator_)
-        self.training_digest_ = table_digest(X, labels.positive)
         self._check_columns(X, reset=True)
         cohort, score = self._cutoff_scores(cohort, folds, fits)
         self._learn_threshold(
@@ -288,6 +288,15 @@ class CutoffClassifier(MetaEstimatorMixin, FormulaMixin, ScoreRule):
             raise ValueError(
                 f"The estimator was fitted on the classes {known}, but y holds "
                 f"{self.classes_.tolist()}. Use the same labels."
+            )
+        steps, core = unwrap(self.estimator)
+        digests = [getattr(part, "training_digest_", None) for part in (*steps, core)]
+        if self._promises_floor() and self.training_digest_ in digests:
+            raise ValueError(
+                "The estimator was fitted on these very rows, so a floor that is set "
+                "on them would not hold on new patients. Pass other rows, or the "
+                'unfitted estimator with cv=5, or add "method": "empirical" to '
+                "cutoff_params."
             )
         return self.estimator
 

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import _safe_indexing
 
 from .._numerics import Ints
-from .._resampling import Cohort, Split, fit_on, split_weighted
+from .._resampling import ByPatient, Cohort, Split, fit_on, split_weighted
 
 
 class FoldFit(NamedTuple):
@@ -72,9 +72,13 @@ class CutoffFolds:
 
     @cached_property
     def _split(self) -> tuple[Cohort, list[Split]]:
-        cohort = self.given
+        cohort, cv = self.given, self.cv
+        # KFold and its like would ignore the groups.
+        is_theirs = type(cv).__module__.startswith("sklearn.")
+        if cohort.groups is not None and is_theirs and not hasattr(cv, "test_fold"):
+            cv = ByPatient(cv, cohort.groups, cohort.y)
         rows, shares, splits = split_weighted(
-            self.cv,
+            cv,
             cohort.X,
             cohort.y,
             None if self.pairwise else cohort.weights,
