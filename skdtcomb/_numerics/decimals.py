@@ -38,7 +38,8 @@ def _rounded(value: float, size: float, digits: int, powers: Floats) -> float:
     """Round at about so many significant digits of `size`."""
     if not 1e-290 < abs(size) < 1e290:
         return value
-    decimals = digits - math.floor(math.frexp(size)[1] * 0.30103)
+    exponent = (np.float64(size).view(np.int64) >> 52 & 2047) - 1022  # as in frexp
+    decimals = digits - math.floor(exponent * 0.30103)
     if decimals < 0:
         return np.rint(value / powers[-decimals]) * powers[-decimals]
     return np.rint(value * powers[decimals]) / powers[decimals]

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import lru_cache, partial
 from numbers import Integral, Real
 from types import SimpleNamespace
 from typing import Any
@@ -95,9 +95,13 @@ def check_params(estimator: Any) -> SimpleNamespace:
 
     The result holds their values, with each option in its own spelling.
     """
-    table: dict[str, Check] = {}
-    for cls in reversed(type(estimator).__mro__):
-        table |= vars(cls).get("_checks", {})
+    table = _checks_of(type(estimator))
     return SimpleNamespace(
         **{name: check(name, getattr(estimator, name)) for name, check in table.items()}
     )
+
+
+@lru_cache
+def _checks_of(kind: type) -> dict[str, Check]:
+    tables = (vars(cls).get("_checks", {}) for cls in reversed(kind.__mro__))
+    return {name: check for table in tables for name, check in table.items()}

@@ -126,7 +126,8 @@ class BaseCombiner(FormulaMixin, ScoreRule):
                 _, (size,) = value_and_size(self.expression_, values.take([row]))
             return float(size) if size < np.inf else 0.0
 
-        weights = None if (data.weights == 1).all() else data.weights
+        is_plain = sample_weight is None or (data.weights == 1).all()
+        weights = None if is_plain else data.weights
         if data.rows is not None and self._promises_floor():
             X = _safe_indexing(indexable(X)[0], np.flatnonzero(data.rows))
         self._learn_threshold(
@@ -157,7 +158,7 @@ class BaseCombiner(FormulaMixin, ScoreRule):
         )
         weights = check_weights(sample_weight, labels)
         weights = np.ones(len(markers)) if weights is None else weights
-        rows = None if weights.all() else weights > 0
+        rows = None if sample_weight is None or weights.all() else weights > 0
         kept = slice(None) if rows is None else rows
         markers, weights = np.asfortranarray(markers[kept]), weights[kept]
         names = marker_names(self)
@@ -196,7 +197,7 @@ class BaseCombiner(FormulaMixin, ScoreRule):
 
 def _checked_ranges(markers: Floats, names: list[str]) -> Floats:
     ranges = np.array([np.fmin.reduce(markers), np.fmax.reduce(markers)]).T
-    if (too_large := np.abs(ranges) > _MAX_SIZE).any():
+    if np.count_nonzero(too_large := np.abs(ranges) > _MAX_SIZE):
         column, end = np.argwhere(too_large)[0]
         raise ValueError(
             f"Marker {names[column]!r} reaches a size of {abs(ranges[column, end]):g}; "
@@ -265,7 +266,7 @@ class LinearCombiner(BaseCombiner):
         self, data: TrainingData, weights: Floats, constant: float = 0.0
     ) -> Expression:
         """Make the score of weights on `data.markers`, and note what each one adds."""
-        rows, used = spread_rows(data), np.flatnonzero(weights)
+        rows, (used,) = spread_rows(data), weights.nonzero()
         effects = np.abs(weights)
         effects[used] *= spreads(data.markers[rows, used], data.weights[rows])
         self.feature_importances_ = effects / (effects.sum() or 1)

@@ -188,7 +188,7 @@ def bootstrap_cutoff(
         raise InfeasibleCutoffError("No resample met the criterion. Lower its floor.")
     beyond = int(tail * (len(cutoffs) - 1))
     low, high = cutoffs[[beyond, -1 - beyond]].tolist()
-    n_infeasible, means = n_resamples - len(cutoffs), resamples[_COLUMNS[1:]].mean()
+    n_infeasible, means = n_resamples - len(cutoffs), resamples.mean().to_dict()
 
     def summary(name: str) -> dict[str, float]:
         bags = {bag: float(means[f"{bag}_{name}"]) for bag in ("in_bag", "out_of_bag")}

@@ -1,5 +1,6 @@
 """From an estimator's `cutoff` and `cutoff_params` to its thresholds."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -109,6 +110,17 @@ def fit_threshold(
 
 
 def _criteria(cutoff: Any, params: dict[str, Any] | None) -> list[Criterion]:
+    if params is None and isinstance(cutoff, str):
+        return _default_criteria(cutoff)
+    return _read_criteria(cutoff, params)
+
+
+@cache  # each fit asks several times
+def _default_criteria(name: str) -> list[Criterion]:
+    return _read_criteria(name, None)
+
+
+def _read_criteria(cutoff: Any, params: dict[str, Any] | None) -> list[Criterion]:
     if not (isinstance(cutoff, str) and cutoff.lower() == TWO_CUTOFFS):
         return [Criterion(cutoff, params, new_patients=True)]
     params, measures = as_dictionary(params), ["sensitivity", "specificity"]

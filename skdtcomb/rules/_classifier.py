@@ -29,6 +29,7 @@ from ._migrations import FORMAT, migrate
 
 EVEN_ODDS = 0.5
 ZONES = np.array(["negative", "inconclusive", "positive"])
+_PARAMETER_NAMES: dict[type, list[str]] = {}
 
 
 class ScoreRule(ClassifierMixin, BaseEstimator):
@@ -134,6 +135,26 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
         linked = self._linked_score(X)
         kept, ruled_in = (self._reaches(linked, self._cuts[end]) for end in (0, -1))
         return ZONES[kept * (1 + ruled_in)]
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Get the parameters.
+
+        Parameters
+        ----------
+        deep : bool, default=True
+            Include those of the estimators inside.
+
+        Returns
+        -------
+        dict
+            The values by name.
+        """
+        # Reading the signature anew for each clone takes a third as long as a fit.
+        if deep or (names := _PARAMETER_NAMES.get(type(self))) is None:
+            params = super().get_params(deep)
+            _PARAMETER_NAMES[type(self)] = [key for key in params if "__" not in key]
+            return params
+        return {name: getattr(self, name) for name in names}
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, or single entries of `cutoff_params`.
@@ -261,7 +282,7 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
         self._cuts = tuple(cuts)
 
     def _warn_if_useless(self, linked: Floats, cuts: list[Cut]) -> None:
-        name, ends = type(self).__name__, np.array([linked.min(), linked.max()])
+        name, ends = type(self).__name__, (float(linked.min()), float(linked.max()))
         if ends[0] == ends[1]:
             warn_caller(
                 f"{name} gives every training row the same score, so it cannot tell "
@@ -269,7 +290,7 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
                 ConstantScoreWarning,
             )
             return
-        first, last = np.sum([self._reaches(ends, cut) for cut in cuts], axis=0)
+        first, last = (sum(self._reaches(end, cut) for cut in cuts) for end in ends)
         if first == last:
             warn_caller(
                 f"{name} calls every training row {ZONES[2 * first // len(cuts)]}. "
@@ -278,9 +299,9 @@ class ScoreRule(ClassifierMixin, BaseEstimator):
                 OneClassWarning,
             )
 
-    def _reaches(self, linked: Floats, cut: Cut) -> Bools:
-        passes = np.greater_equal if self.direction_ == "higher" else np.less_equal
-        return passes(linked, cut.limit)
+    def _reaches(self, linked: Any, cut: Cut) -> Any:
+        is_higher = self.direction_ == "higher"
+        return linked >= cut.limit if is_higher else linked <= cut.limit
 
     def _is_second_class(self, linked: Floats) -> Bools:
         positive = self._reaches(linked, self._cuts[0])

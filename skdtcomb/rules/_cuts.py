@@ -42,7 +42,7 @@ def learnt_cut(
         threshold = typed if abs(typed - risk) <= 4 * math.ulp(risk) else risk
     # The rows that the criterion left out stay out.
     short = sign * (at - linked)
-    room = float(short.min(where=short > 0, initial=np.inf)) / 2
+    room = float(short.compress(short > 0).min(initial=np.inf)) / 2
     slack = min(_slack(at, is_probability, size), room * (room > 1e-15 * abs(at)))
     return Cut(threshold, at, sign * slack)
 

@@ -63,10 +63,13 @@ def value_and_size(expression: Expression, values: Values) -> tuple[Floats, Floa
         case Sum(terms, weights, constant):
             total, size = np.zeros((2, values.n_rows))
             for term, weight in zip(terms, weights, strict=True):
-                x = weight * term._compute(values)
-                total += x
+                x = term._compute(values)
+                total += (x := x if weight == 1 else weight * x)
                 size += np.abs(x)
-            return total + constant, size + abs(constant)
+            if constant:
+                total += constant
+                size += abs(constant)
+            return total, size
     result = expression._compute(values)
     return result, np.abs(result)
 

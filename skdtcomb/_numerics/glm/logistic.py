@@ -13,6 +13,10 @@ _EPSILON = np.finfo(np.float64).eps
 _MAX_STEPS = 100
 # Mean loss below which the classes count as separated, and the slopes stop growing.
 _SEPARATED = 1e-8
+# A step that moves no logit further changes no curvature enough to overshoot.
+_SAFE_STEP = 0.5
+# The loss is linear in the logit from here on.
+_LINEAR = 30.0
 # Long data starts from the fit of every so many rows, which halves the steps.
 _THINNING = 16
 
@@ -75,10 +79,15 @@ def newton(
         hit = 1 / (1 + odds)
         miss = odds * hit
         step = stepper(coef, signed_share * miss, share * miss * hit)
+        longest = np.abs(step.logit).max()
         if step.gain < 1e-13 * loss:
             # A long step that gains nothing only pushes separated rows about.
-            return coef + step.coef if np.abs(step.logit).max() < 0.01 else coef
+            return coef + step.coef if longest < 0.01 else coef
         change, length, ceiling = against * step.logit, 1.0, loss * (1 + 1e-14)
+        if longest < _SAFE_STEP:  # the loss, which is dear to compute, must fall
+            coef, error = coef + step.coef, error + change
+            odds = np.exp(np.minimum(error, _LINEAR))
+            continue
         for _ in range(100):
             loss, odds = _loss(tried := error + change, share)
             added = length * (step.penalty_slope + length * step.penalty_bend)
@@ -99,7 +108,7 @@ def _rarer_count(positive: Bools) -> int:
 
 def _loss(error: Floats, share: Floats) -> tuple[float, Floats]:
     """Return the mean loss and the odds of the wrong class, given their logarithm."""
-    capped = np.minimum(error, 30.0)  # the loss is linear from here on
+    capped = np.minimum(error, _LINEAR)
     odds = np.exp(capped)
     return float(share @ np.log1p(odds) + share @ (error - capped)), odds
 
