@@ -161,3 +161,13 @@ def test_a_report_bounds_a_perfect_predictive_value():
     assert (estimate, high) == (1, 1)
     ratio = (1 - rate) / np.sqrt(1 - (1 - rate) ** 2)  # Zou and Donner's limit
     assert low == pytest.approx(0.9 / (0.9 + 0.1 * ratio))
+
+
+def test_one_patient_and_an_outcome_among_the_markers_are_named(cancer):
+    X, y = cancer[0], cancer[1] == "malignant"
+    model = LogisticCombiner().fit(X, y)
+    for patient in X.iloc[0], X.iloc[0].to_dict():
+        with pytest.raises(ValueError, match=r"DataFrame\(\[patient\]\)"):
+            model.predict(patient)
+    with pytest.warns(UserWarning, match="'ill' has one value for every case"):
+        skdtcomb.diagnostic_report(model, X.assign(ill=y), y)

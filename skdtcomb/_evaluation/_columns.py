@@ -109,6 +109,12 @@ def refuse_ids(cohort: Cohort, models: Iterable[Any]) -> None:
             values, kind = table.read(column)
         except (TypeError, ValueError):
             continue  # text, which is the model's to read
+        if _repeats_outcome(cohort, values):
+            warnings.warn(
+                f"Column {kind.name!r} has one value for every case and another for "
+                "every control. If it is the outcome, leave it out.",
+                stacklevel=4,
+            )
         if not looks_like_id(values, kind.name):
             continue
         remedy = (
@@ -125,6 +131,13 @@ def refuse_ids(cohort: Cohort, models: Iterable[Any]) -> None:
             f"an id. {remedy}",
             stacklevel=4,
         )
+
+
+def _repeats_outcome(cohort: Cohort, values: Floats) -> bool:
+    case, control = values[[cohort.positive.argmax(), cohort.positive.argmin()]]
+    return (
+        case != control and (values == np.where(cohort.positive, case, control)).all()
+    )
 
 
 def _follows(cohort: Cohort, values: Floats) -> bool:

@@ -95,7 +95,7 @@ def check_params(estimator: Any) -> SimpleNamespace:
 
     The result holds their values, with each option in its own spelling.
     """
-    table = _checks_of(type(estimator))
+    table = _checks_of(estimator.__class__)
     return SimpleNamespace(
         **{name: check(name, getattr(estimator, name)) for name, check in table.items()}
     )

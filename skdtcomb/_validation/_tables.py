@@ -23,6 +23,11 @@ def as_table(X: Any, estimator: Any = None) -> Any:
         and X.size
     ):
         return X
+    if isinstance(X, dict | pd.Series):
+        raise ValueError(
+            f"Expected a 2-dimensional container but got a {type(X).__name__}. For one "
+            "patient, pass pandas.DataFrame([patient]); for one marker, table[[name]]."
+        )
     cells = X.to_numpy() if isinstance(X, pd.DataFrame) else unmasked(X)
     table = check_array(cells, dtype=None, ensure_all_finite=False, estimator=estimator)
     # One text cell in a list of rows would turn every other into text.

@@ -261,7 +261,9 @@ def _describe_markers(rule: Definition, row: _RowFormulas) -> list[list[str]]:
             known, accepted = "categories", ", ".join(map(str, category.levels))
         elif math.isnan(marker.low):
             known = "not recorded"
-        blank = "The rule allows for it" if row.takes_blank[j] else NO_CALL.capitalize()
+        blank = (
+            "Counts as the formula says" if row.takes_blank[j] else NO_CALL.capitalize()
+        )
         rows.append([marker.name, known, accepted, blank])
     return rows
 

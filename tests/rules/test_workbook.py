@@ -140,7 +140,7 @@ def test_the_description_gives_each_range(recalculated):
     assert lines["crp"] == [
         f"{crp.low:g} to {crp.high:g}",
         "A number",
-        "The rule allows for it",
+        "Counts as the formula says",
     ]
     assert lines["sex"][1] == "female, male"
 

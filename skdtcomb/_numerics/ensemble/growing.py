@@ -84,8 +84,18 @@ class Grove:
             np.empty((self._tried, self._cuts.shape[1] + 2, 2)),
         )
         data = self._bins, self._keys, rows, self._deck
-        nodes: Any = markers, children, cuts, shares, values
-        _grow(self._grown, *data, growth, *nodes, unseen, *work)
+        _grow(
+            self._grown,
+            *data,
+            growth,
+            markers,
+            children,
+            cuts,
+            shares,
+            values,
+            unseen,
+            *work,
+        )
         self._grown += count
 
         used = markers > -2

@@ -1,7 +1,7 @@
 """Trees as arrays, and their sum for each row."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,8 +53,11 @@ def sum_trees(trees: Trees, columns: Floats, chosen: Bools | None = None) -> Flo
     total = np.zeros(columns.shape[1])
     chosen = np.empty((0, 0), bool) if chosen is None else chosen
     # With writable, contiguous arrays one compiled version serves.
-    arrays = (np.require(each, requirements="CW") for each in (*trees, columns, chosen))
-    _descend(*arrays, total, np.empty(DEEPEST, np.int64), np.empty(DEEPEST))
+    arrays: Any = [
+        np.require(each, None, ["C", "W"]) for each in (*trees, columns, chosen)
+    ]
+    arrays += total, np.empty(DEEPEST, np.int64), np.empty(DEEPEST)
+    _descend(*arrays)
     return total
 
 
