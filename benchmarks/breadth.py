@@ -7,7 +7,7 @@ import signal
 import sys
 import time
 import tracemalloc
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 from io import BytesIO
 from itertools import pairwise
@@ -23,11 +23,14 @@ import skdtcomb
 from benchmarks.harness import markers, seconds, short
 from skdtcomb import (
     cutoffs,
+    datasets,
     longitudinal,
     make_combiner,
     metrics,
     model_selection,
+    planning,
     plot,
+    survival,
 )
 
 SIZES = (200, 20_000, 200_000)
@@ -35,13 +38,18 @@ SIZES = (200, 20_000, 200_000)
 TIME_GROWTH, MEMORY_GROWTH = 20, 12
 
 NAMES = [
+    *("auto", "additive", "panel", "points", "quadratic"),
     *("logistic", "scoring", "PT", "PCL", "TS", "SL", "minimax", "minmax", "minmaxiqr"),
     *("stepwise", "add", "euclidean", "lasso", "ridge", "polyreg", "lassoreg"),
-    *("splines", "nsgam", "sgam", "pls", "lda", *["pygam"] * bool(find_spec("pygam"))),
+    *("splines", "nsgam", "sgam", "pls", "lda", "earth", "glmboost"),
+    *("gamboost", "bayesglm", "mda", "Linda", *["pygam"] * bool(find_spec("pygam"))),
 ]
 THREE_MARKERS = {"minmaxiqr", "LongitudinalQDA"}
 ESTIMATORS = {name: make_combiner(name) for name in NAMES} | {
     "MarkerScaler": skdtcomb.MarkerScaler(),
+    "MarkerEncoder": skdtcomb.MarkerEncoder("normal"),
+    "Firth": skdtcomb.LogisticCombiner(firth=True),
+    "Two cut-offs": skdtcomb.LogisticCombiner(cutoff="rule_out_rule_in"),
     "YoudenThresholdClassifier": skdtcomb.YoudenThresholdClassifier(
         LogisticRegression()
     ),
@@ -86,9 +94,31 @@ def simulate_profiles(X, y):
     return model.fit(X, y).predict(X)
 
 
+def of_two(function, read=lambda x: x):
+    return lambda X, y: function(y, read(column(X, 0)), read(column(X, 1)))
+
+
+def follow_up(y):
+    """Cases have the event before time 1, unless they are censored."""
+    time = np.random.default_rng(0).random(len(y)) + 1 - np.asarray(y)
+    ends = 2 * np.random.default_rng(1).random(len(y)) + 0.5
+    return pd.DataFrame({"time": np.minimum(time, ends), "event": time <= ends})
+
+
+def at_horizon(function, *args):
+    return lambda X, y: function(follow_up(y), column(X, 0), 1, *args)
+
+
+@cache
+def fitted(name):
+    return skdtcomb.Rule.from_estimator(make_combiner(name).fit(*markers(2000)))
+
+
 LOGISTIC = make_combiner("logistic")
+HORIZON = survival.HorizonClassifier(LOGISTIC, 1)
 FUNCTIONS = {
     "optimal_cutoff": of_score(cutoffs.optimal_cutoff),
+    "optimal_cutoff, smoothed": of_score(cutoffs.optimal_cutoff, method="smoothed"),
     "bootstrap_cutoff": of_score(cutoffs.bootstrap_cutoff),
     **{
         f"threshold_table, {method}": of_score(cutoffs.threshold_table, method=method)
@@ -100,6 +130,33 @@ FUNCTIONS = {
     "delong_auc": of_score(metrics.delong_auc),
     "delong_test": lambda X, y: metrics.delong_test(y, column(X, 0), column(X, 1)),
     "partial_auc": of_score(metrics.partial_auc),
+    "partial_auc_test": of_two(metrics.partial_auc_test),
+    "compare_aucs": lambda X, y: metrics.compare_aucs(y, X),
+    "compare_tests": of_two(metrics.compare_tests, lambda x: x > 1),
+    "adjusted_auc": of_two(metrics.adjusted_auc),
+    **{
+        function.__name__: of_score(function)
+        for function in (
+            *(metrics.sensitivity_at_specificity, metrics.specificity_at_sensitivity),
+            *(metrics.calibration_statistics, metrics.smooth_calibration_curve),
+        )
+    },
+    "pilot_sample_size": of_two(planning.pilot_sample_size),
+    "time_dependent_auc": at_horizon(survival.time_dependent_auc),
+    "time_dependent_roc": at_horizon(survival.time_dependent_roc),
+    "time_dependent_cutoff": at_horizon(survival.time_dependent_cutoff),
+    "time_dependent_accuracy": at_horizon(survival.time_dependent_accuracy, 1),
+    "time_dependent_test": lambda X, y: survival.time_dependent_test(
+        follow_up(y), column(X, 0), column(X, 1), 1
+    ),
+    "time_dependent_brier": lambda X, y: survival.time_dependent_brier(
+        follow_up(y), expit(column(X, 0) - 1), 1
+    ),
+    "HorizonClassifier": lambda X, y: HORIZON.fit(X, follow_up(y)).predict(X),
+    "Rule, predict": lambda X, y: fitted("additive").predict(np.asarray(X)),
+    "LogisticCombiner.summary": lambda X, y: clone(LOGISTIC).fit(X, y).summary(X, y),
+    "panel_curve": model_selection.panel_curve,
+    "make_laboratory_table": lambda X, y: datasets.make_laboratory_table(len(y)),
     "accuracy_table": of_score(metrics.accuracy_table, cutoff=0.5),
     "youden_score": lambda X, y: metrics.youden_score(y, 1 * (column(X, 0) > 1)),
     "net_benefit": of_score(metrics.net_benefit),
@@ -109,7 +166,7 @@ FUNCTIONS = {
     "Bootstrap": lambda X, y: sum(1 for _ in model_selection.Bootstrap().split(X, y)),
     "bootstrap_roc": partial(model_selection.bootstrap_roc, LOGISTIC),
     "compare_combiners": skdtcomb.compare_combiners,
-    "diagnostic_report": partial(skdtcomb.diagnostic_report, LOGISTIC),
+    "diagnostic_report": lambda X, y: skdtcomb.diagnostic_report(LOGISTIC, X, y).tables,
     "to_profiles": to_profiles,
     "simulate_profiles, ProfileModel": simulate_profiles,
     **{

@@ -128,7 +128,7 @@ WRAPPED = {
 }
 FAMILIES = [
     *("logistic", "scoring", "SL", "PT", "minmax", "stepwise", "add"),
-    *("PT:objective", "minmax:objective", "stepwise:objective"),
+    *("minmax:objective", "stepwise:objective"),
     *("lasso", "polyreg", "splines", "sgam", "auto", "additive", "panel", "points"),
     *("lda", "knn", "svmRadial", "rpart", *WRAPPED),
 ]

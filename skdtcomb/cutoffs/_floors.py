@@ -70,16 +70,17 @@ def sample_rules(rule: Criterion, subjects: Subjects) -> list[tuple[float, Crite
     for name, floor in rule.floors.items():
         n = sizes[name]
         errors = _spare_at(name, n, floor, level) if level else _spare(n, floor)
-        spare[name] = max(errors - reserve, 0)
-    if level:
-        return [(1.0, allowing(spare))]
-    whole = {name: float(int(errors)) for name, errors in spare.items()}
+        spare[name] = errors - reserve if level else max(errors - reserve, 0)
     # The cut-off rests on the floor of the measure that is not maximised.
     held = min(spare, key=lambda name: name == rule.params.get("prefer", "specificity"))
-    fraction = spare[held] - whole[held]
-    rules = [(1 - fraction, allowing(whole))]
-    if fraction > 1e-6:
-        rules.append((fraction, allowing(whole | {held: whole[held] + 1})))
+    if level:  # with no error to keep in hand, it goes part of a rank past the last
+        allowed = {name: max(errors, 0.0) for name, errors in spare.items()}
+    else:
+        allowed = {name: float(int(errors)) for name, errors in spare.items()}
+    fraction = spare[held] - allowed[held]
+    rules = [(1 - fraction, allowing(allowed))]
+    if abs(fraction) > 1e-6:
+        rules.append((fraction, allowing(allowed | {held: allowed[held] + 1})))
     return rules
 
 

@@ -152,3 +152,14 @@ def test_the_bootstrap_takes_the_floors_level():
 def test_bad_promises(criterion, params, message):
     with pytest.raises(ValueError, match=message):
         optimal_cutoff(*binormal(200), criterion, **params)
+
+
+def test_a_refitted_score_keeps_its_reserve_with_the_fewest_cases():
+    score, y = np.arange(90.0), np.arange(90) % 2 == 1
+    floor = {"sensitivity": 0.95, "confidence_level": 0.9}
+    given, refitted = (
+        fit_thresholds(score, y, None, RULE_OUT, floor, "higher", refitted=r)[0]
+        for r in (False, True)
+    )
+    assert given == 0.5
+    assert refitted == pytest.approx(0.5 - 2 / 4, abs=0.02)  # the next rank is at 2.5
