@@ -31,7 +31,7 @@ def seconds(call, budget=1.0):
 
 
 def auc_seconds(y, score):
-    """The unit R: one roc_auc_score call on the same rows."""
+    """The time of one roc_auc_score call on the same rows."""
     return seconds(lambda: roc_auc_score(y, score), budget=0.5)
 
 
@@ -97,17 +97,10 @@ def faster(case, ours, peer_name, peer, target):
 
 
 def within(case, ours, unit, target):
-    """Print a row for a target of the form "at most `target` R"."""
-    ratio = ours / unit
-    against = f"R, {_time(unit)}"
-    _row(
-        case,
-        ours,
-        against,
-        f"{short(ratio)} R",
-        f"{target:,} R",
-        missed=ratio > target,
-    )
+    """Print a row for a target of the form "at most `target` roc_auc_score calls"."""
+    ratio, against = ours / unit, f"roc_auc_score, {_time(unit)}"
+    measured = f"{short(ratio)} calls"
+    _row(case, ours, against, measured, f"{target:,}", missed=ratio > target)
 
 
 def _row(case, ours, against, measured, target, missed):

@@ -21,7 +21,7 @@ def tables(case, estimator, X, y):
     unit = harness.auc_seconds(y, np.asarray(X)[:, 0])
     fit = harness.seconds(lambda: clone(estimator).fit(X, y))
     ours = harness.seconds(lambda: main_tables(diagnostic_report(estimator, X, y)))
-    harness.faster(case, ours, "6 fits + 40 R", 6 * fit + 40 * unit, 1)
+    harness.faster(case, ours, "6 fits + 40 AUCs", 6 * fit + 40 * unit, 1)
 
 
 def every_section():

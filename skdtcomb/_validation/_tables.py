@@ -82,6 +82,10 @@ def check_columns(estimator: Any, X: Any, *, reset: bool) -> Any:
             vars(estimator).pop("_column_labels", None)
         if getattr(estimator, "n_features_in_", None) == table.shape[1]:
             return table
+    # It takes most of a small prediction to find that a frame's names are the same.
+    known = [] if reset else list(getattr(estimator, "feature_names_in_", ()))
+    if isinstance(table, pd.DataFrame) and table.columns.tolist() == known:
+        return table
     try:
         validate_data(estimator, table, reset=reset, skip_check_array=True)
     except ValueError as error:

@@ -10,6 +10,7 @@ from ..jit import jit
 
 #: No tree may have more levels.
 DEEPEST = 16
+_BLOCK = 256
 
 
 class Trees(NamedTuple):
@@ -56,7 +57,8 @@ def sum_trees(trees: Trees, columns: Floats, chosen: Bools | None = None) -> Flo
     arrays: Any = [
         np.require(each, None, ["C", "W"]) for each in (*trees, columns, chosen)
     ]
-    arrays += total, np.empty(DEEPEST, np.int64), np.empty(DEEPEST)
+    arrays += total, np.empty(_BLOCK, np.uint64)
+    arrays += np.empty(DEEPEST, np.int64), np.empty(DEEPEST)
     _descend(*arrays)
     return total
 
@@ -71,23 +73,41 @@ def _descend(
     columns: Floats,
     chosen: Bools,
     total: Floats,
+    nodes: np.ndarray,
     waiting_nodes: Ints,
     waiting_shares: Floats,
 ) -> None:
-    for tree in range(len(roots)):
-        for row in range(len(total)):
-            if len(chosen) and not chosen[tree, row]:
-                continue
-            waiting_nodes[0], waiting_shares[0], waiting = roots[tree], 1.0, 1
-            while waiting:
-                waiting -= 1
-                node, share = waiting_nodes[waiting], waiting_shares[waiting]
-                while markers[node] >= 0:
-                    x = columns[markers[node], row]
-                    if x != x:  # a blank goes both ways, to the second child later
-                        waiting_nodes[waiting] = children[node] + 1
-                        waiting_shares[waiting] = share * (1 - shares[node])
-                        waiting += 1
-                        share *= shares[node]
-                    node = children[node] + (x >= numbers[node])
-                total[row] += share * numbers[node]
+    for start in range(0, len(total), _BLOCK):
+        size = min(_BLOCK, len(total) - start)
+        for tree in range(len(roots)):
+            for row in range(size):
+                nodes[row] = roots[tree]
+            # The rows step down together until a leaf or a blank. No step then waits
+            # for the last, nor for a branch that cannot be predicted.
+            moved = 0 if len(chosen) else size
+            while 4 * moved >= size:
+                moved = 0
+                for row in range(size):
+                    at = nodes[row]
+                    x = columns[np.uint64(max(markers[at], 0)), np.uint64(start + row)]
+                    moves = (markers[at] >= 0) & (x == x)
+                    child = np.uint64(children[at] + (x >= numbers[at]))
+                    nodes[row] = at + (child - at) * np.uint64(moves)
+                    moved += moves
+            for row in range(start, start + size):
+                if len(chosen) and not chosen[tree, row]:
+                    continue
+                node, share, waiting = np.int64(nodes[row - start]), 1.0, 0
+                while True:
+                    while markers[node] >= 0:
+                        x = columns[markers[node], row]
+                        if x != x:  # a blank goes both ways, to the second child later
+                            waiting_nodes[waiting] = children[node] + 1
+                            waiting_shares[waiting] = share * (1 - shares[node])
+                            waiting += 1
+                            share *= shares[node]
+                        node = children[node] + (x >= numbers[node])
+                    total[row] += share * numbers[node]
+                    if (waiting := waiting - 1) < 0:
+                        break
+                    node, share = waiting_nodes[waiting], waiting_shares[waiting]

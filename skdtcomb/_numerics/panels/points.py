@@ -23,6 +23,7 @@ _MAX_SWEEPS = 5
 _MOST_WEIGHT = 1e9
 # Gains closer than this for each row are ties, which go to the first item.
 _TIE = 1e-9
+_UNRELATED = np.exp(np.sqrt(np.arange(32)) / 4)
 
 
 class Card(NamedTuple):
@@ -85,9 +86,6 @@ class _Search:
     def __init__(self, items: Items, target: Floats, weights: Floats) -> None:
         self.items, self.target, self.weights = items, target, weights
         self.tie = _TIE * weights.sum()
-        # A row with a risk for its outcome is a case and a control that share it.
-        self.is_case = np.repeat([True, False], len(target))
-        self.shares = np.concatenate([target * weights, (1 - target) * weights])
 
     def fit(self, chosen: list[int], start: Floats) -> _Fit:
         """Fit the slopes of some items."""
@@ -124,7 +122,16 @@ class _Search:
 
     def solve(self, design: Floats, precision: Floats, start: Floats) -> Floats:
         """Return the logistic coefficients under a normal prior."""
-        rows, prior = np.vstack([design, design]), np.diag(precision)
+        # Few items make few kinds of row. Unrelated factors give each kind a number.
+        kind = np.unique(design @ _UNRELATED[: len(start)], return_inverse=True)[1]
+        kinds = np.empty((kind.max() + 1, len(start)))
+        kinds[kind] = design
+        # A row with a risk for its outcome is a case and a control that share it.
+        shares = [
+            np.bincount(kind, self.weights * t) for t in (self.target, 1 - self.target)
+        ]
+        is_case = np.arange(2 * len(kinds)) < len(kinds)
+        rows, prior = np.vstack([kinds, kinds]), np.diag(precision)
 
         def step(coef: Floats, residual: Floats, curvature: Floats) -> Step:
             pull = precision * coef
@@ -134,7 +141,7 @@ class _Search:
             bend = precision @ change**2 / 2
             return Step(change, rows @ change, change @ gradient, pull @ change, bend)
 
-        return newton(step, self.is_case, self.shares, start, rows @ start)
+        return newton(step, is_case, np.concatenate(shares), start, rows @ start)
 
 
 def _whole_points(fit: _Fit, max_points: int) -> Ints:
