@@ -18,6 +18,8 @@ _FOREST = Growth(share=0.75, cuts=1, min_size=3.0, min_gain=1e-9, shrinkage=2.0)
 _MOST_TREES, _FEWEST_TREES = 64, 24
 _BOOSTING = Growth(share=0.9, cuts=32, min_size=4.0, min_gain=3.0, shrinkage=30.0)
 _STEP, _MOST_BOOSTS, _PATIENCE = 0.25, 300, 20
+# A boosted tree gains little from seeing more rows than this.
+_AMPLE = 40_000
 # Boosting sets aside this share of the rows, which must hold so many of each class.
 _ASIDE, _MIN_ASIDE = 0.125, 40
 # Its trees are kept if they gain so many standard errors there.
@@ -94,6 +96,9 @@ def _boost(
     if np.bincount(cases, counts, 2).min() < _MIN_ASIDE:
         return None
 
+    share = float(np.clip(_AMPLE / weights.sum(), 0.25, _BOOSTING.share))
+    growth = _BOOSTING._replace(share=share)
+
     def fit(logit: Floats) -> Floats:
         return log_expit(np.where(cases, logit[aside], -logit[aside]))
 
@@ -106,7 +111,7 @@ def _boost(
                 remaining * (positive - risk),
                 remaining * risk * (1 - risk),
             )
-            trees.append(grove.grow(1, residuals, sizes, _BOOSTING)[0].scaled(_STEP))
+            trees.append(grove.grow(1, residuals, sizes, growth)[0].scaled(_STEP))
             logit = logit + grove.score(trees[-1])
             if (reached := counts @ fit(logit)) > best * (1 - 1e-9):
                 best, best_count, best_logit = reached, len(trees), logit

@@ -18,7 +18,7 @@ from .design import (
     level_basis,
     straight_basis,
 )
-from .evidence import Posterior, fit_by_evidence
+from .evidence import Posterior
 from .information import pattern_keys, thinned
 from .scores import BrokenLine, Ranks
 from .stacking import stack
@@ -92,12 +92,16 @@ def curved_and_straight(
     factors = [j for j in used if not markers.nominal[j]] if products else []
     strongest = combinations(sorted(factors[:_MARKERS_IN_PRODUCTS]), 2)
     pairs = dict.fromkeys(strongest, Family.PRODUCT)
-    fit, found = sample.fit(curved, pairs, sorted(factors[:_MARKERS_SEARCHED]))
-    if found:
-        fit, _ = sample.fit(curved, pairs | dict.fromkeys(found, Family.INTERACTION))
-    for pair, statistic in found.items():
-        markers.strength[list(pair)] += statistic
-    return fit, sample.fit(straight, {})[0]
+    design, fit = sample.fit(curved, pairs)
+    searched = sorted(factors[:_MARKERS_SEARCHED])
+    if searched and (found := _interactions(design, fit, sample.positive, searched)):
+        pairs |= dict.fromkeys(found, Family.INTERACTION)
+        start = fit.coef
+        del design, fit  # two designs at once would double the memory
+        design, fit = sample.fit(curved, pairs, start)
+        for pair, statistic in found.items():
+            markers.strength[list(pair)] += statistic
+    return sample.curves(design, fit), sample.curves(*sample.fit(straight, {}))
 
 
 def _screen(
@@ -170,33 +174,37 @@ class _Sample:
             keys = pattern_keys(X.view(np.uint64).T)
             self._rows, self._shift = thinned(keys, positive, weights, size)
         self._X = X[self._rows]
-        self._positive, self._weights = positive[self._rows], weights[self._rows]
+        self.positive, self._weights = positive[self._rows], weights[self._rows]
+        controls, cases = np.bincount(self.positive, self._weights)
+        self._odds = float(np.log(cases / controls))
 
     def fit(
         self,
         bases: dict[int, Floats],
         pairs: dict[Pair, Family],
-        searched: Sequence[int] = (),
-    ) -> tuple[CurveFit, dict[Pair, float]]:
-        """Fit a model, and look for interactions among some of its markers."""
-        positive, weights, markers = self._positive, self._weights, self._markers
-        odds = float(np.log(weights @ positive / (weights @ ~positive)))
-        design = Design(self._X, weights, markers, bases, pairs)
-        fit = fit_by_evidence(design.matrix, design.prior, positive, weights, odds)
+        start: Floats | None = None,
+    ) -> tuple[Design, Posterior]:
+        """Fit a model, from the coefficients of one with fewer products if given."""
+        design = Design(self._X, self._weights, self._markers, bases, pairs)
+        fit = Posterior(design.matrix, self.positive, self._weights, self._odds, start)
+        fit.choose_priors(design.prior)
+        return design, fit
+
+    def curves(self, design: Design, fit: Posterior) -> CurveFit:
+        """Turn a fit into curves, and score all rows of the table."""
         constant, curves, products = design.terms(fit.coef)
-        intercept, logit = float(constant + odds - self._shift), fit.logit
+        intercept, logit = float(constant + self._odds - self._shift), fit.logit
         if isinstance(self._rows, np.ndarray):
-            X, scores = self._table, markers.scores
+            X, scores = self._table, self._markers.scores
             logit = np.full(len(X), intercept)
-            for j in bases:
+            for j in design.first:
                 logit += curves[j](X[:, j])
             for (a, b), (weight, mean) in products.items():
                 product = scores[a](X[:, a]) * scores[b](X[:, b]) - mean
                 logit += weight * product * ~np.isnan(X[:, a] + X[:, b])
         held_out = logit.copy()
         held_out[self._rows] = fit.held_out() - self._shift
-        found = _interactions(design, fit, positive, searched) if searched else {}
-        return CurveFit(intercept, curves, products, markers, logit, held_out), found
+        return CurveFit(intercept, curves, products, self._markers, logit, held_out)
 
 
 def _interactions(

@@ -3,6 +3,7 @@
 The variances follow MacKay's (1992) evidence updates, so nothing is cross-validated.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,16 +36,25 @@ class Prior(NamedTuple):
 class Posterior:
     """The normal approximation at the mode, reached by Newton steps.
 
-    The first column of the design is the intercept's.
+    The first column of the design is the intercept's. `start` has coefficients for
+    the first columns.
     """
 
     def __init__(
-        self, design: Floats, positive: Bools, weights: Floats, offset: Floats | float
+        self,
+        design: Floats,
+        positive: Bools,
+        weights: Floats,
+        offset: Floats | float,
+        start: Floats | None = None,
     ) -> None:
         self.design, self.weights = design, weights
         self._sign = np.where(positive, 1.0, -1.0)
         self.coef = np.zeros(design.shape[1])
         self.logit = np.zeros(len(design)) + offset
+        if start is not None:
+            self.coef[: len(start)] = start
+            self.logit += design @ self.coef
         self._is_wide = len(design) < design.shape[1]
         self._gram: Any = None
         self._drift = np.inf  # of the logits since the curvature was computed
@@ -82,14 +92,29 @@ class Posterior:
             if self.step(variance) < 0.05:
                 break
 
+    def choose_priors(self, prior: Prior) -> None:
+        """Fit the model and its priors. `prior` leaves out the intercept's column."""
+        group, family, start = prior
+        common, own = start, start[family]
+        for _ in range(_UPDATES):
+            self.step(np.append(VAGUE, own[group]))
+            squares = np.bincount(group, self.coef[1:] ** 2, len(family))
+            counts = np.bincount(group, self.determined[1:], len(family))
+            pooled = np.bincount(family, squares * common[family] / own, len(start))
+            pooled_counts = np.bincount(family, counts, len(start))
+            common = (pooled + _START_PULL * start) / (pooled_counts + _START_PULL)
+            own = (squares + _FAMILY_PULL * common[family]) / (counts + _FAMILY_PULL)
+        self.converge(np.append(VAGUE, own[group]))
+
     def held_out(self) -> Floats:
         """Return each row's logit with one observation of it left out, roughly."""
         if self._is_wide:
             leverage = 1 - np.einsum("ij,ij->j", self._inverse, self._inverse)
             spread = np.maximum(leverage, 0) / self._root**2
         else:
-            whiten = (self._inverse * self._sd).T
-            parts = (self.design[rows] @ whiten for rows in self._blocks())
+            whiten = self._inverse * self._sd
+            times = partial(dtrmm, 1.0, whiten, side=True, lower=True, trans_a=True)
+            parts = (times(self.design[rows]) for rows in self._blocks())
             spread = np.concatenate([np.einsum("ij,ij->i", z, z) for z in parts])
         miss = expit(-self._sign * self.logit)
         remaining = np.maximum(1 - spread * miss * (1 - miss), 0.1)
@@ -114,25 +139,6 @@ class Posterior:
     def _blocks(self) -> list[slice]:
         size = max(_BLOCK_CELLS // self.design.shape[1], 1024)
         return [slice(at, at + size) for at in range(0, len(self.design), size)]
-
-
-def fit_by_evidence(
-    design: Floats, prior: Prior, positive: Bools, weights: Floats, offset: float
-) -> Posterior:
-    """Fit the model and its priors. `prior` leaves out the intercept's column."""
-    group, family, start = prior
-    posterior = Posterior(design, positive, weights, offset)
-    common, own = start, start[family]
-    for _ in range(_UPDATES):
-        posterior.step(np.append(VAGUE, own[group]))
-        squares = np.bincount(group, posterior.coef[1:] ** 2, len(family))
-        counts = np.bincount(group, posterior.determined[1:], len(family))
-        pooled = np.bincount(family, squares * common[family] / own, len(start))
-        pooled_counts = np.bincount(family, counts, len(start))
-        common = (pooled + _START_PULL * start) / (pooled_counts + _START_PULL)
-        own = (squares + _FAMILY_PULL * common[family]) / (counts + _FAMILY_PULL)
-    posterior.converge(np.append(VAGUE, own[group]))
-    return posterior
 
 
 def _inverse_factor(gram: Floats) -> Floats:
