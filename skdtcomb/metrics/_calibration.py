@@ -318,7 +318,11 @@ class Calibration:
             np.quantile(seen, [tail, 1 - tail], axis=1), 1
         )
         low, high = np.interp(ici, most, truths), np.interp(plausible, least, truths)
-        return min(float(low), ici), min(max(float(high), ici), 1)
+        # Smoothing flattens the curve, by about as much as smoothing it again does.
+        flattened = smooth.matrix @ smooth.at(smooth.x) - smooth.at(smooth.anchors)
+        bias = float(share @ np.abs(flattened))
+        low, high = max(float(low) - bias, 0), float(high) + bias
+        return min(low, ici), min(max(high, ici), 1)
 
 
 def _percentile(values: Floats, weights: Floats, share: float) -> float:

@@ -111,3 +111,11 @@ def test_scores_and_the_wrong_column_are_noticed():
         calibration_statistics(y, logit(risk))
     with pytest.warns(DirectionWarning):
         calibration_statistics(y, 1 - risk)
+
+
+def test_the_ici_limits_allow_for_what_smoothing_flattens():
+    rng = np.random.default_rng(0)
+    linked = rng.normal(0, 1.3, 100_000)
+    risk, true = expit(linked), expit(1.6 * linked)
+    ici = calibration_statistics(rng.random(len(risk)) < true, risk).loc["ici"]
+    assert ici.estimate + 0.005 < np.abs(true - risk).mean() < ici.high
