@@ -64,7 +64,9 @@ def study(rng, estimator, design, X_new, y_new):
     # The figures' bands, without the time that drawing and smoothing take.
     rule, pooled = report._study.panels[0]["Combination"], report.scores.loc["held_out"]
     band, level = rule.band(rule.curve(), 0.95), rule.wilson_level(0.95)
-    table = threshold_table(pooled.label, pooled.score, confidence_level=level)
+    table = threshold_table(
+        pooled.label, pooled.score, direction="higher", confidence_level=level
+    )
     on_band = band.iloc[band.fpr.searchsorted(RATES)].to_dict("records")
     heights = np.interp(RATES, *roc_curve(y_new, score)[:2])
     cutoffs = np.quantile(score[y_new == 1], [0.1, 0.5, 0.9])

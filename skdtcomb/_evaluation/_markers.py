@@ -11,7 +11,7 @@ from .._numerics import Bools, Floats, Ints, lowest_equal
 from .._numerics.glm import fit_logistic
 from .._resampling import Cohort
 from .._validation import Column, check_number, looks_like_id
-from ..cutoffs import fit_threshold
+from ..cutoffs import fit_threshold, is_empirical
 from ..metrics import SIGNS
 from ._auc import Folds
 from ._columns import MarkerTable, unused_name
@@ -170,6 +170,10 @@ class Baselines:
         direction = "higher" if auc(*sample) >= 0.5 else "lower"
         groups = None if self._groups is None else self._groups[rows]
         threshold = fit_threshold(*sample, *self.criterion, direction, groups=groups)
+        if is_empirical(*self.criterion):  # a result that occurs, as in optimal_cutoff
+            sign = SIGNS[direction]
+            reached = (sign * known)[sign * known >= sign * threshold]
+            threshold = sign * float(reached.min()) if len(reached) else threshold
         return direction, threshold
 
 

@@ -109,6 +109,12 @@ def fit_threshold(
     )[0]
 
 
+def is_empirical(cutoff: Any, params: dict[str, Any] | None) -> bool:
+    """Say whether a criterion only chooses between the observed scores."""
+    rule = _criteria(cutoff, params)[0]
+    return rule.method == "empirical" and not rule.promises
+
+
 def _criteria(cutoff: Any, params: dict[str, Any] | None) -> list[Criterion]:
     if params is None and isinstance(cutoff, str):
         return _default_criteria(cutoff)

@@ -78,7 +78,7 @@ def test_a_marker_takes_direction_and_cutoff_from_the_training_rows(shift):
         x = sign * X[:, 0]
         fpr, tpr, cutoffs = roc_curve(y[train], x[train], drop_intermediate=False)
         best = np.flatnonzero(tpr - fpr >= (tpr - fpr).max() - 1e-12)[-1]
-        called = x[test] >= cutoffs[best : best + 2].mean()
+        called = x[test] >= cutoffs[best]
         loop.append([roc_auc_score(y[test], x[test]), recall_score(y[test], called)])
     assert signs == ({-1} if shift else {-1, 1})
     row = compare_combiners(X, y, "logistic").table.loc["x0"]

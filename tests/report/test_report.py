@@ -427,9 +427,7 @@ def test_dtcombs_vignette(source, key, name):
         report = vignette(OperatorCombiner("euclidean"))
     for sample, prefix in [("apparent", ""), ("held_out", "test_")]:
         accuracy = report.accuracy_table.estimate[sample, name, "accuracy"]
-        # R cuts at a training value and we midway, where one test control lies.
-        between = (key, sample) == ("log_leukocyte", "held_out")
-        assert accuracy == pytest.approx(expected[f"{prefix}accuracy"] - between / 55)
+        assert accuracy == pytest.approx(expected[f"{prefix}accuracy"])
         area = report.auc_table.auc[sample, name]
         assert area == pytest.approx(expected[f"{prefix}auc"])
     cells = report.confusion_table.loc["apparent", name]
