@@ -35,6 +35,8 @@ LIMITS = {
     "PolynomialCombiner(interaction=True, l1_ratio=1).fit(wide, y)": "50,000",
     "SplineCombiner(interaction=True).fit(wide, y)": "2,000",
     "GAMCombiner(interaction=True).fit(wide, y)": "2,000",
+    "PanelCombiner(8, max_panels=None).fit(wide, y)": "10,000,000,000",
+    "MarkerEncoder().fit(pd.DataFrame({'a': visits.t.astype(str) + 'x'}))": "100",
     "make_combiner('svmRadial').fit(long, long_y)": "20,000",
     "make_combiner('gaussprRadial').fit(long, long_y)": "3,000",
     "cutoffs.threshold_table(y, wide[:, 0], 'binormal', grid_step=1e-9)": "1,000,000",
