@@ -46,7 +46,7 @@ def test_saved_models_give_what_they_gave(description, saved, X, outputs, facts)
     for opened in model, pickle.loads(pickle.dumps(model)):
         for method, expected in outputs.items():
             if method in ("predict", "predict_zone"):
-                assert_array_equal(opened.predict(X), expected)
+                assert_array_equal(getattr(opened, method)(X), expected)
             else:
                 size = np.median(np.abs(expected))
                 assert_allclose(
