@@ -38,6 +38,8 @@ def as_numbers(X: Any) -> Floats:
         turn, place = np.divmod(columns := np.arange(X.shape[1]), _SPARSE_WIDTH)
         fold = sparse.csr_array((np.sqrt(1 + np.pi * turn), (columns, place)))
         return (sparse.csr_array(X) @ fold).toarray()
+    if isinstance(X, np.ndarray) and X.dtype.kind == "c":
+        raise ValueError("Complex data not supported. Convert X to real numbers.")
     is_frame = isinstance(X := as_pandas(X), pd.DataFrame)
     try:
         table = X.to_numpy(np.float64) if is_frame else np.asarray(X, np.float64)

@@ -23,7 +23,7 @@ def as_table(X: Any, estimator: Any = None) -> Any:
         and X.size
     ):
         return X
-    if isinstance(X, dict | pd.Series):
+    if type(X) is dict or isinstance(X, pd.Series):
         raise ValueError(
             f"Expected a 2-dimensional container but got a {type(X).__name__}. For one "
             "patient, pass pandas.DataFrame([patient]); for one marker, table[[name]]."

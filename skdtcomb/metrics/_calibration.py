@@ -321,8 +321,7 @@ class Calibration:
         # Smoothing flattens the curve, by about as much as smoothing it again does.
         flattened = smooth.matrix @ smooth.at(smooth.x) - smooth.at(smooth.anchors)
         bias = float(share @ np.abs(flattened))
-        low, high = max(float(low) - bias, 0), float(high) + bias
-        return min(low, ici), min(max(high, ici), 1)
+        return min(max(float(low) - bias, 0), ici), min(max(float(high) + bias, ici), 1)
 
 
 def _percentile(values: Floats, weights: Floats, share: float) -> float:

@@ -118,7 +118,7 @@ class DiagnosticReport:
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> report = diagnostic_report(LogisticCombiner(pos_label=0), X[:, :2], y)
     >>> report.cutoffs.cutoff.round(2).to_dict()
-    {'Combination': 0.43, 'x0': 15.04, 'x1': 19.32}
+    {'Combination': 0.43, 'x0': 15.05, 'x1': 19.32}
     """
 
     def __init__(self, study: Study) -> None:

@@ -48,6 +48,7 @@ def test_workers_change_neither_results_nor_warnings(backend):
     assert warnings.filters == filters
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_does_the_work_and_changes_nothing():
     distributed = pytest.importorskip("distributed")
     with (

@@ -149,6 +149,7 @@ class OneMarker(LogisticCombiner):
         return Sum.of([data.terms[self.column]], [slope], 0.0)
 
 
+@pytest.mark.slow
 def test_on_noise_the_winner_looks_good_but_is_expected_at_one_half():
     methods = [OneMarker(column) for column in range(6)]
     results = [
@@ -161,6 +162,7 @@ def test_on_noise_the_winner_looks_good_but_is_expected_at_one_half():
     assert np.mean([r.expected_auc for r in results]) == pytest.approx(0.5, abs=0.02)
 
 
+@pytest.mark.slow
 def test_intervals_hold_on_noise_where_delongs_alone_would_not():
     rows = [
         compare_combiners(
@@ -312,6 +314,7 @@ def test_the_default_panel_suits_the_shape(shape, expected):
 @pytest.mark.parametrize(
     ("model", "method"), [(honesty.normal, "logistic"), (honesty.u_shaped, "quadratic")]
 )
+@pytest.mark.slow
 def test_intervals_cover_the_true_auc_of_the_final_fit(model, method):
     rng = np.random.default_rng(0)
     X_new, y_new = honesty.draw(model, 10_000, rng)

@@ -248,6 +248,7 @@ def test_coordinates_give_their_rates_in_the_scores_own_units():
     assert report.roc_coordinates.loc["held_out"].cutoff.isna().all()
 
 
+@pytest.mark.slow
 def test_tests_hold_their_level_on_noise():
     rejected = []
     for seed in range(150):

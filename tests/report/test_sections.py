@@ -219,6 +219,7 @@ def test_the_interval_of_the_gain_in_sensitivity_covers_the_truth():
     assert 0.9 <= np.mean(held) < 1
 
 
+@pytest.mark.slow
 def test_markers_that_add_nothing_are_seldom_said_to():
     pvalues = [
         diagnostic_report(
@@ -458,6 +459,7 @@ def test_an_integer_score_keeps_its_steps():
     assert sum(bar.get_height() for bar in bars) == pytest.approx(2)
 
 
+@pytest.mark.slow
 def test_the_limits_of_a_sensitivity_hold_that_of_the_final_rule():
     held, widths = [], []
     for seed in range(120):

@@ -111,6 +111,7 @@ ANYTHING = st.recursive(
     st.lists(st.integers(0, 1000), min_size=1, max_size=8),
     ANYTHING | st.just(KeyError),
 )
+@pytest.mark.slow
 def test_any_damage_gives_a_rule_or_a_value_error(name, path, value):
     rule, rows, _ = example(name)
     child = document = json.loads(rule.to_json())

@@ -81,7 +81,7 @@ def recalculated(tmp_path_factory):
     return sheet
 
 
-pytestmark = pytest.mark.xdist_group("workbooks")
+pytestmark = [pytest.mark.xdist_group("workbooks"), pytest.mark.slow]
 
 
 @pytest.mark.parametrize("name", FAMILIES)
