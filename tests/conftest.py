@@ -1,4 +1,5 @@
 import os
+import sys
 
 # Small matrices gain nothing from threads, and test workers would fight over them.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -22,3 +23,10 @@ def cancer():
     data = load_breast_cancer(as_frame=True)
     labels = data.target.map({0: "malignant", 1: "benign"})
     return data.data[["mean radius", "mean texture"]], labels
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")

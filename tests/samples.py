@@ -2,6 +2,7 @@
 
 import numpy as np
 from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
 
 
 def binormal(n, shift=1.0, seed=0, decimals=None):
@@ -18,3 +19,11 @@ def tied_samples(draw):
     rows = [(label, draw(st.integers(-4, 4)), 1) for label in (0, 0, 1, 1)]
     y, score, weights = np.array(rows + draw(st.lists(row, max_size=25))).T
     return y, score / 4, weights
+
+
+def unpenalized(**params):
+    """scikit-learn's logistic regression, whose C became 1 / alpha in 1.10."""
+    has_alpha = "alpha" in LogisticRegression().get_params()
+    return LogisticRegression(
+        **params, **{"alpha": 1e-14} if has_alpha else {"C": 1e14}
+    )

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logit
-from sklearn.linear_model import LogisticRegression
 
 from skdtcomb._validation import count_at_limits, read_table
 from skdtcomb.datasets import make_follow_up, make_laboratory_table, make_visits
 from skdtcomb.longitudinal import LongitudinalQDA, to_profiles
+from tests.samples import unpenalized
 
 
 @pytest.mark.parametrize(("prevalence", "n_centres"), [(0.35, 1), (0.1, 4)])
@@ -25,7 +25,7 @@ def test_the_true_risk_is_calibrated_and_leaves_nothing_to_learn(prevalence, n_c
     inputs = np.c_[
         logit(risk).clip(-20, 20), (markers - markers.mean()) / markers.std()
     ]
-    fit = LogisticRegression(C=1e6, solver="newton-cholesky").fit(inputs, y)
+    fit = unpenalized(solver="newton-cholesky").fit(inputs, y)
     assert_allclose(np.r_[fit.intercept_, fit.coef_[0]], np.eye(11)[1], atol=0.08)
 
 

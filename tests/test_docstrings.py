@@ -31,6 +31,7 @@ def own_methods(cls):
         method
         for name, method in inspect.getmembers(cls, inspect.isroutine)
         if not name.startswith("_")
+        and callable(method)
         and (getattr(method, "__module__", "") or "").startswith("skdtcomb")
     ]
 

@@ -40,7 +40,8 @@ RULES = [
 
 @pytest.mark.parametrize(("description", "saved", "X", "outputs", "facts"), SAVED)
 def test_saved_models_give_what_they_gave(description, saved, X, outputs, facts):
-    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+    with warnings.catch_warnings(record=True) as foreign:
+        warnings.simplefilter("always", InconsistentVersionWarning)
         model = pickle.loads(saved)
     X = pd.DataFrame(X) if isinstance(X, dict) else X
     for opened in model, pickle.loads(pickle.dumps(model)):
@@ -54,7 +55,8 @@ def test_saved_models_give_what_they_gave(description, saved, X, outputs, facts)
                 )
         for name, expected in facts.items():
             assert_allclose(getattr(opened, name), expected, rtol=1e-12)
-    assert repr(clone(model)) == repr(model)
+    if not foreign:  # scikit-learn's own estimators change their parameters
+        assert repr(clone(model)) == repr(model)
     if "predict" in outputs and not any(name in description for name in UNWRITTEN):
         rule, calls = Rule.from_estimator(model), outputs["predict"]
         assert_array_equal(Rule.from_json(rule.to_json()).predict(X), calls)

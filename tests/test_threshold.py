@@ -241,8 +241,9 @@ def test_routing_from_an_outer_cross_validation():
     plain = YoudenThresholdClassifier(GaussianNB())
     plain.fit(X[train], y[train], WEIGHTS[train], GROUPS[train])
     with config_context(enable_metadata_routing=True):
+        unset = GaussianNB().set_fit_request(sample_weight=None)
         with pytest.raises(UnsetMetadataPassedError):
-            clone(plain).fit(X, y, sample_weight=WEIGHTS)
+            YoudenThresholdClassifier(unset).fit(X, y, sample_weight=WEIGHTS)
         inner = GaussianNB().set_fit_request(sample_weight=True)
         model = YoudenThresholdClassifier(inner).set_score_request(sample_weight=False)
         params = {"sample_weight": WEIGHTS, "groups": GROUPS}
@@ -301,7 +302,10 @@ def test_glmnet(method):
 def test_searches_pipelines_and_pickles(cancer):
     X, y = cancer
     model = CutoffClassifier(LogisticRegression(), cv=3, pos_label="malignant")
-    grid = {"cutoff": ["max_sensitivity", "youden", 0.999], "estimator__C": [0.1, 1]}
+    grid = {
+        "cutoff": ["max_sensitivity", "youden", 0.999],
+        "estimator__tol": [1e-3, 1e-4],
+    }
     search = GridSearchCV(model, grid, cv=3, scoring="balanced_accuracy", n_jobs=2)
     assert search.fit(X, y).best_params_["cutoff"] == "youden"
     assert_array_equal(pickle.loads(pickle.dumps(search)).predict(X), search.predict(X))

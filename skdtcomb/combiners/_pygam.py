@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._numerics import Bools, Floats
+from .._numerics import Bools, Floats, one_observation
 from .._numerics.splines import Curve, polynomial, to_curve
 from .._public import public
 from .._validation import (
@@ -97,7 +97,7 @@ class PyGAMCombiner(AdditiveCombiner):
 
     def _fit_score(self, data: TrainingData) -> Expression:
         markers, positive, weights = data.markers, data.positive, data.weights
-        pygam = _import_pygam()
+        pygam, weights = _import_pygam(), weights / one_observation(weights)
         self._check_size(markers, self.n_splines * markers.shape[1], max_terms=1000)
         centres = central_values(markers, weights)
         products = self._products(markers, centres)

@@ -1,5 +1,7 @@
 """Looking inside a fitted estimator: its steps, its rule and the markers it uses."""
 
+from collections import UserList
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -51,15 +53,22 @@ def steps_with_columns(model: Any, n_columns: int) -> list[tuple[Any, Ints]]:
     columns, branches = np.arange(n_columns), []
     if n_columns and steps and hasattr(steps[0], "transformers_"):
         first, *steps = steps
-        row = pd.DataFrame([columns], columns=getattr(first, "feature_names_in_", None))
-        branches = [
-            (part, np.ravel(_safe_indexing(row, chosen, axis=1)).astype(np.intp))
-            for _, part, chosen in first.transformers_
-            if part != "drop"
-        ]
+        branches = [(part, own) for _, part, own in branches_of(first, n_columns)]
         columns = np.unique(np.concatenate([own for _, own in branches]))
     pairs = [*branches, *((step, columns) for step in [*steps, core])]
     return [pair for pair in pairs if pair[0] != "passthrough"]
+
+
+def branches_of(step: Any, n_columns: int) -> Iterator[tuple[str, Any, Ints]]:
+    """Generate the name, transformer and columns of a ColumnTransformer's branches."""
+    names = getattr(step, "feature_names_in_", None)
+    places = pd.DataFrame([range(n_columns)], columns=names)
+    for name, inner, key in step.transformers_:
+        key = key.data if isinstance(key, UserList) else key  # reading it warns in 1.6
+        if inner != "drop" and (isinstance(key, slice) or np.size(key)):
+            columns = np.ravel(_safe_indexing(places, key, axis=1)).astype(np.intp)
+            if len(columns):
+                yield name, inner, columns
 
 
 def own_criterion(model: Any) -> tuple[Any, Any] | None:

@@ -11,7 +11,6 @@ import pandas as pd
 from scipy import sparse
 from sklearn import preprocessing
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import _safe_indexing
 
 from .._numerics import Floats
 from .._validation import level_key
@@ -19,6 +18,7 @@ from ._arithmetic import Choice, Power, Sum, constant
 from ._expression import Expression, Input, walk
 from ._functions import LOGARITHMS, Apply, Clip, Curve, Scale
 from ._inputs import Blank, Category, Fill, Marker, Result, plain
+from ._inspect import branches_of
 
 Terms: TypeAlias = list[Expression]
 Ranges: TypeAlias = dict[int, Sequence[float]]
@@ -158,14 +158,9 @@ def _filled(term: Expression, value: float) -> Expression:
 
 
 def _branches(step: Any, terms: Terms) -> Terms:
-    names = getattr(step, "feature_names_in_", None)
-    places = pd.DataFrame([range(len(terms))], columns=names)
     outputs = []
-    for name, inner, key in step.transformers_:
-        if inner == "drop" or not (isinstance(key, slice) or np.size(key)):
-            continue
-        columns = np.ravel(_safe_indexing(places, key, axis=1))
-        own = step_outputs(inner, [terms[j] for j in columns]) if len(columns) else []
+    for name, inner, columns in branches_of(step, len(terms)):
+        own = step_outputs(inner, [terms[j] for j in columns])
         if (weight := (step.transformer_weights or {}).get(name)) is not None:
             own = [Sum((term,), (float(weight),)) for term in own]
         outputs += own

@@ -88,7 +88,8 @@ KINDS = {
 @pytest.mark.parametrize("kind", KINDS)
 def test_copies_stay_together_in_any_kind_of_table(data, kind):
     X, y = data
-    rows = np.random.default_rng(2).integers(60, size=60)
+    # A record is one column, of hashes that differ between versions of Python.
+    rows = np.random.default_rng(2).integers(60, size=180 if kind == "records" else 60)
     fold_of = folds(KINDS[kind](X[rows]), y[rows])
     assert together(fold_of, rows)
     assert fold_of.max() == 4
@@ -171,13 +172,15 @@ def test_groups_arrive_through_metadata_routing(data):
             params={"groups": groups},
             return_indices=True,
         )
-        GridSearchCV(LogisticRegression(), {"C": [1]}, cv=PatientKFold()).fit(*data)
+        GridSearchCV(LogisticRegression(), {"tol": [1e-4]}, cv=PatientKFold()).fit(
+            *data
+        )
     for train, test in zip(*result["indices"].values(), strict=True):
         assert not set(groups[train]) & set(groups[test])
 
 
 def test_grid_search_accepts_fewer_folds_than_asked(data):
-    search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=PatientKFold(10))
+    search = GridSearchCV(LogisticRegression(), {"tol": [1e-4]}, cv=PatientKFold(10))
     assert search.fit(data[0], np.arange(60) < 3).n_splits_ == 3
 
 

@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit, ndtr
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from skdtcomb import AutoCombiner, Rule
 from skdtcomb.datasets import make_laboratory_table
 from skdtcomb.exceptions import ConstantScoreWarning
 from skdtcomb.rules import Forest, Marker
+from tests.samples import unpenalized
 
 X_LAB, Y_LAB = make_laboratory_table(300, random_state=0)
 NEW_LAB, NEW_Y_LAB, TRUE_RISK = make_laboratory_table(
@@ -172,7 +172,7 @@ def test_categories_get_their_own_risks(fit):
 def test_risks_are_near_the_truth(fit):
     model = fit(X_LAB, Y_LAB)
     assert auc(model, NEW_LAB, NEW_Y_LAB) > roc_auc_score(NEW_Y_LAB, TRUE_RISK) - 0.03
-    line = LogisticRegression(C=1e9).fit(log_odds(model, NEW_LAB)[:, None], NEW_Y_LAB)
+    line = unpenalized().fit(log_odds(model, NEW_LAB)[:, None], NEW_Y_LAB)
     assert line.coef_.item() == pytest.approx(1, abs=0.2)
 
 

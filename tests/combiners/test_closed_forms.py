@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from skdtcomb import LogisticCombiner, MinimaxCombiner, ScoringCombiner, SuLiuCombiner
 from tests.combiners.oracles import panel_problem
+from tests.samples import unpenalized
 
 
 def mixed_weights(X, sick, t):
@@ -17,7 +17,7 @@ def mixed_weights(X, sick, t):
 @pytest.mark.parametrize("seed", range(6))
 def test_weights_equal_the_textbook_ones(seed):
     X, sick = panel_problem(seed)
-    peer = LogisticRegression(C=1e14, tol=1e-12, solver="newton-cholesky").fit(X, sick)
+    peer = unpenalized(tol=1e-12, solver="newton-cholesky").fit(X, sick)
     model = LogisticCombiner().fit(X, sick)
     np.testing.assert_allclose(model.predict_proba(X), peer.predict_proba(X), atol=1e-8)
     rounded = [float(f"{slope:.2g}") for slope in peer.coef_[0]]

@@ -130,7 +130,7 @@ def test_few_values_get_their_own_rates(model, n_values):
 def test_pygam_is_reproduced_inside_and_beyond_the_range(data):
     pygam = pytest.importorskip("pygam")
     X, y = data
-    model = PyGAMCombiner().fit(X, y)
+    model = PyGAMCombiner(beyond="continue").fit(X, y)
     with np.errstate(all="ignore"):
         peer = pygam.LogisticGAM().gridsearch(X, y, progress=False)
     assert_allclose(model.lam_, peer.lam[0][0])

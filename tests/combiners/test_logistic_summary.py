@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import chi2
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from skdtcomb import LogisticCombiner
 from tests.reference import read_data, reference_cases
+from tests.samples import unpenalized
 
 
 def study(n=150, seed=0):
@@ -19,7 +19,7 @@ def study(n=150, seed=0):
 
 
 def deviance(X, y):
-    model = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-10).fit(X, y)
+    model = unpenalized(solver="newton-cholesky", tol=1e-10).fit(X, y)
     return 2 * log_loss(y, model.predict_proba(X), normalize=False)
 
 

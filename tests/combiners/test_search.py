@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 from sklearn.datasets import load_breast_cancer
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from skdtcomb import (
@@ -22,6 +21,7 @@ from tests.combiners.oracles import (
     panel_problem,
     youden_counts,
 )
+from tests.samples import unpenalized
 
 EMPIRICAL = {"method": "empirical"}
 pytestmark = pytest.mark.filterwarnings("ignore::skdtcomb.exceptions.OneClassWarning")
@@ -192,7 +192,7 @@ def test_trimming_cells_changes_no_optimum(seed, monkeypatch):
 @pytest.mark.parametrize("seed", range(20))
 def test_panels_are_no_worse_than_logistic_regression_or_one_marker(seed):
     X, sick = panel_problem(seed)
-    logistic = LogisticRegression(C=1e12, tol=1e-10, solver="newton-cholesky")
+    logistic = unpenalized(tol=1e-10, solver="newton-cholesky")
     rivals = np.vstack([logistic.fit(X, sick).decision_function(X), X.T, -X.T])
     model = PepeThompsonCombiner().fit(X, sick)
     assert model.objective_ >= max(roc_auc_score(sick, s) for s in rivals) - 1e-12

@@ -42,6 +42,7 @@ from skdtcomb.exceptions import ConstantScoreWarning
 from skdtcomb.longitudinal import LongitudinalQDA, ProfileModel, simulate_profiles
 from skdtcomb.metrics import accuracy_table, delong_auc, delong_test
 from tests.reference import needs_reference, read_data, read_reference
+from tests.samples import unpenalized
 
 HELD = "held_out", "Combination"
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=1)
@@ -150,9 +151,7 @@ def test_prefit_gives_delongs_results_and_the_brier_score():
     np.testing.assert_allclose(values, table.loc[["ppv", "npv"]])
     calibration = report.calibration.loc["held_out"]
     assert calibration.brier == pytest.approx(brier_score_loss(y, risk))
-    refit = LogisticRegression(C=1e9, tol=1e-9).fit(
-        np.log(risk / (1 - risk))[:, None], y
-    )
+    refit = unpenalized(tol=1e-9).fit(np.log(risk / (1 - risk))[:, None], y)
     assert calibration.calibration_slope == pytest.approx(refit.coef_.item(), 1e-4)
     assert report.estimator is model
     assert report.formula == model.formula()

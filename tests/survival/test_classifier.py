@@ -83,7 +83,9 @@ def test_search_and_pickle(days):
     outcome = OUTCOME.assign(time=(OUTCOME.time * 365).astype(int)) if days else OUTCOME
     model = HorizonClassifier(LogisticRegression(), horizon := 300 if days else 0.8)
     scorer = time_dependent_auc_scorer()
-    search = GridSearchCV(model, {"estimator__C": [0.01, 1]}, scoring=scorer, cv=3)
+    search = GridSearchCV(
+        model, {"estimator__fit_intercept": [False, True]}, scoring=scorer, cv=3
+    )
     search = pickle.loads(pickle.dumps(search.fit(X, outcome)))
     expected = time_dependent_auc(outcome, search.decision_function(X), horizon).auc
     assert_allclose(
