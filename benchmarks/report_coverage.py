@@ -78,7 +78,7 @@ def study(rng, estimator, design, X_new, y_new):
         np.mean([holds(gains.loc[name], auc - own) for name, own in markers.items()]),
         holds(accuracy.loc["sensitivity"], right[y_new == 1].mean()),
         holds(accuracy.loc["specificity"], right[y_new == 0].mean()),
-        np.mean(list(map(holds, on_band, heights))),
+        np.mean(list(map(holds, on_band, heights, strict=True))),
         np.mean(
             [
                 holds(table.iloc[row], share, "sensitivity_")

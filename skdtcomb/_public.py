@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 from pkgutil import resolve_name
-from typing import Any, TypeVar
-
-_Class = TypeVar("_Class", bound=type)
+from typing import Any
 
 
-def public(module: str) -> Callable[[_Class], _Class]:
+def public[Class: type](module: str) -> Callable[[Class], Class]:
     """Make the instances of a class pickle under its name in `module`."""
 
     def decorate(cls: Any) -> Any:

@@ -29,7 +29,7 @@ class Folds:
     tests: dict[int, Ints]
 
     @classmethod
-    def of(cls, cohort: Cohort, splits: list[Split] | None = None) -> "Folds":
+    def of(cls, cohort: Cohort, splits: list[Split] | None = None) -> Folds:
         """Test each split's fit on its test rows, or without splits one fit on all."""
         rows, patients = np.arange(len(cohort.y)), cohort.groups
         if patients is None:
@@ -38,13 +38,13 @@ class Folds:
         unsplit = cls(cohort.positive, weights, patients, [], {})
         return unsplit.split(splits or [(rows, rows)])
 
-    def split(self, splits: list[Split]) -> "Folds":
+    def split(self, splits: list[Split]) -> Folds:
         """Return other folds of the same cohort."""
         tests = {fit: test for fit, (_, test) in enumerate(splits)}
         folds = replace(self, splits=splits, tests=tests)
         return folds if self.weights is None else folds.among(self.weights > 0)
 
-    def among(self, kept: Bools) -> "Folds":
+    def among(self, kept: Bools) -> Folds:
         """Test only some of the rows."""
         tests = {fit: test[kept[test]] for fit, test in self.tests.items()}
         both = {
@@ -130,7 +130,7 @@ class AUCEstimate(NamedTuple):
         """The degrees of freedom of the standard error."""
         return max(min(self.sizes) - 1, 1)
 
-    def minus(self, other: "AUCEstimate") -> "AUCEstimate":
+    def minus(self, other: AUCEstimate) -> AUCEstimate:
         """Pair this with another estimate on the same folds."""
         return AUCEstimate(
             self.value - other.value,

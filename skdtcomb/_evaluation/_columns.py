@@ -107,7 +107,7 @@ def refuse_ids(cohort: Cohort, models: Iterable[Any]) -> None:
     for column in sorted(set().union(*read)):
         try:
             values, kind = table.read(column)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             continue  # text, which is the model's to read
         if _repeats_outcome(cohort, values):
             warnings.warn(

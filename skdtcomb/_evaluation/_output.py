@@ -33,7 +33,7 @@ class ModelOutput(NamedTuple):
         """The label of an axis that shows the score."""
         return "Predicted probability" if self.is_probability else "Score"
 
-    def take(self, rows: Ints) -> "ModelOutput":
+    def take(self, rows: Ints) -> ModelOutput:
         """Return the output for some of the rows."""
         return self._replace(
             prediction=Prediction._make(part[rows] for part in self.prediction),

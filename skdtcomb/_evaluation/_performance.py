@@ -69,13 +69,13 @@ class Performance:
         """The mean of the folds' AUCs, with the terms of its error."""
         return estimate_auc(self.folds, [fit.score for fit in self.fits])
 
-    def among(self, kept: Bools) -> "Performance":
+    def among(self, kept: Bools) -> Performance:
         """Assess the same fits on only some of the rows."""
         if kept[self.folds.tested].all():
             return self
         return replace(self, folds=self.folds.among(kept))
 
-    def paired_with(self, other: "Performance") -> tuple["Performance", "Performance"]:
+    def paired_with(self, other: Performance) -> tuple[Performance, Performance]:
         """Return both results on the rows that they share."""
         return self.among(other.folds.seen), other.among(self.folds.seen)
 
@@ -94,7 +94,7 @@ class Performance:
             result = Inference(value, error, *test)
         return result._replace(pvalue=np.minimum(result.pvalue * self.screening, 1))
 
-    def auc_gain(self, other: "Performance", confidence_level: float) -> Inference:
+    def auc_gain(self, other: Performance, confidence_level: float) -> Inference:
         """Return this AUC less the other's on the rows that they share, with its test.
 
         Picking the other from many only flatters it, so that is not allowed for.

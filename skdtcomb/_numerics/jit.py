@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pickle import UnpicklingError
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # NumPy's error model divides by zero without a branch, which lets loops vectorise.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -20,24 +18,24 @@ class _Cache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
             return super().load_overload(sig, target_context)
-        except (EOFError, UnpicklingError):
+        except EOFError, UnpicklingError:
             self.flush()
             return None
 
 
-def jit(function: _Function, **options: Any) -> _Function:
+def jit[F: Callable[..., Any]](function: F, **options: Any) -> F:
     """Compile on first call, and keep the result on disk where that is possible."""
     compiled = numba.njit(function, **options | _OPTIONS)
     with suppress(RuntimeError):  # neither the package nor the home folder is writable
         compiled._cache = _Cache(function)
-    return cast(_Function, compiled)
+    return cast(F, compiled)
 
 
-def jit_sums(function: _Function) -> _Function:
+def jit_sums[F: Callable[..., Any]](function: F) -> F:
     """Like `jit`, but sums may be reordered, so that reductions vectorise."""
     return jit(function, fastmath={"reassoc", "contract"})
 
 
-def jit_inner(function: _Function) -> _Function:
+def jit_inner[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that only compiled code calls; that takes half the time."""
-    return cast(_Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+    return cast(F, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))

@@ -1,13 +1,13 @@
 """Random generators, and the stratified bootstrap draw."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from .arrays import Ints
 
-Random: TypeAlias = np.random.Generator
+type Random = np.random.Generator
 
 
 def make_rng(random_state: Any) -> Random:

@@ -44,7 +44,7 @@ class Cohort(NamedTuple):
             return self.X.take(rows)  # scikit-learn can index few of its types
         return _safe_indexing(self.X, rows)
 
-    def take(self, rows: Ints) -> "Cohort":
+    def take(self, rows: Ints) -> Cohort:
         """Return the cohort of some rows."""
 
         def cut(value: Any) -> Any:

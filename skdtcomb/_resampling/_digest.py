@@ -44,7 +44,7 @@ def as_numbers(X: Any) -> Floats:
     try:
         table = X.to_numpy(np.float64) if is_frame else np.asarray(X, np.float64)
         return table.reshape(len(table), -1)
-    except (TypeError, ValueError):  # text, or rows of different lengths
+    except TypeError, ValueError:  # text, or rows of different lengths
         pass
     if not is_frame:
         table = np.fromiter(X, object) if isinstance(X, list) else np.asarray(X)
@@ -67,5 +67,5 @@ def _cells_as_numbers(column: pd.Series) -> Floats:
 def _cell_as_number(cell: Any) -> float:
     try:
         return float(cell)  # numbers stored as text sort as numbers
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return crc32(str(cell).encode(errors="replace"))

@@ -115,7 +115,7 @@ def distinct_cells(column: Any, subject: str) -> tuple[np.ndarray, list[Any]]:
         raise _dates_error(subject, column.dtype)
     try:
         codes, found = pd.factorize(column)
-    except (TypeError, NotImplementedError):
+    except TypeError, NotImplementedError:
         raise TypeError(
             f"{subject} holds lists or other containers. Each argument must be a "
             "string or a number."

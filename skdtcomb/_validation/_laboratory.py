@@ -70,7 +70,7 @@ def read_table(
     names = column_names(table) if names is None else names
     matrix = plain_numbers(table)
     if matrix is None:
-        read = list(map(read_column, table_columns(table), names))
+        read = list(map(read_column, table_columns(table), names, strict=True))
         matrix = np.array([values for values, _ in read]).T
         columns = [column for _, column in read]
     else:
@@ -122,7 +122,7 @@ def declare_categories(X: Any) -> Any:
     if plain_numbers(table) is not None:
         return X
     declared = {}
-    read = map(read_column, table_columns(table), column_names(table))
+    read = map(read_column, table_columns(table), column_names(table), strict=True)
     for j, (values, (_, kind, levels, _)) in enumerate(read):
         if levels:
             codes = np.nan_to_num(values, nan=-1).astype(int)

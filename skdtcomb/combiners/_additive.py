@@ -105,8 +105,10 @@ class AdditiveCombiner(ProbabilityRule, BaseCombiner):
             spreads(effects, data.weights[rows]) ** 2,
         )
         if pairs := self._pairs():
-            bounded = map(Clip, data.terms, low, high) if is_flat else data.terms
-            centred = list(map(Scale, bounded, centres.tolist()))
+            bounded = (
+                map(Clip, data.terms, low, high, strict=True) if is_flat else data.terms
+            )
+            centred = list(map(Scale, bounded, centres.tolist(), strict=True))
             parts += [Product((centred[i], centred[j])) for i, j in pairs]
             weights += pair_coef.tolist()
             shared = pair_coef * spreads(

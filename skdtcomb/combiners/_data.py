@@ -86,7 +86,7 @@ class TrainingData:
         terms = map(self._term, used.tolist())
         return Sum.of(terms, np.asarray(weights)[used].tolist(), constant)
 
-    def take(self, rows: Ints) -> "TrainingData":
+    def take(self, rows: Ints) -> TrainingData:
         """Select some rows, such as those of a fold.
 
         Parameters

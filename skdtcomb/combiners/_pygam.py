@@ -155,13 +155,17 @@ class PyGAMCombiner(AdditiveCombiner):
 
 
 def _import_pygam() -> Any:
+    need = (
+        "PyGAMCombiner needs pygam 0.12 or later: pip install 'pygam>=0.12'. That "
+        "release installs on Python 3.14, not on 3.15. GAMCombiner needs nothing more."
+    )
     try:
         import pygam
     except ImportError as error:
-        raise ImportError(
-            "PyGAMCombiner needs pygam: pip install pygam. GAMCombiner "
-            "needs nothing more."
-        ) from error
+        raise ImportError(need) from error
+    # On Python 3.15, pip falls back to 0.8, which fails with today's NumPy.
+    if tuple(map(int, pygam.__version__.split(".")[:2])) < (0, 12):
+        raise ImportError(f"pygam {pygam.__version__} is installed. {need}")
     return pygam
 
 

@@ -7,15 +7,15 @@ parameters are those of its function, and `prevalence` if it is marked so.
 
 import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._numerics import Floats
 from ._candidates import Candidates
 
-Steps: TypeAlias = list[Floats | dict[str, float]]
-Rule: TypeAlias = Callable[..., Steps]
+type Steps = list[Floats | dict[str, float]]
+type Rule = Callable[..., Steps]
 
 
 class Definition(NamedTuple):

@@ -50,7 +50,7 @@ def _user_values(
 ) -> Floats:
     try:
         values = np.asarray(function(*cells.copy(), **params), dtype=float)
-    except (TypeError, ValueError):  # written for numbers, with `if`, `min` or `math`
+    except TypeError, ValueError:  # written for numbers, with `if`, `min` or `math`
         values = np.array([function(*table, **params) for table in cells.T], float)
     if values.shape != cells.shape[1:]:
         raise ValueError(

@@ -6,7 +6,7 @@ Both are computed, because one minus the other would lose the tail.
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, ndtr
@@ -24,7 +24,7 @@ from .._validation import check_number
 from ._search import InfeasibleCutoffError
 from ._subjects import Subjects
 
-Curve: TypeAlias = Callable[[Floats], Floats]
+type Curve = Callable[[Floats], Floats]
 
 _SIDES = np.array([[-1.0], [1.0]])
 _GRID_POINTS = 500
@@ -40,7 +40,7 @@ class _Scale(NamedTuple):
     spread: float
 
     @classmethod
-    def of(cls, values: Floats) -> "_Scale":
+    def of(cls, values: Floats) -> _Scale:
         """Take it from two or more distinct values, in ascending order."""
         quarter, half = (len(values) - 1) // 4, (len(values) - 1) // 2
         center = values[half] / 2 + values[-1 - half] / 2

@@ -6,7 +6,7 @@ lost in any unit of time.
 """
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from .._numerics import Floats, Ints
 from .._numerics.mixed import Process, add_log_density, gaussian_terms
 from ._layout import Profiles
 
-Parameters: TypeAlias = dict[str, Any]
+type Parameters = dict[str, Any]
 
 _FORMS = [
     {"beta", "sigma2"},
@@ -237,7 +237,7 @@ def from_public(given: Any) -> Parameters:
 def _numbers(name: str, value: Any) -> Floats:
     try:
         numbers = np.array(value, dtype=np.float64, order="C")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         numbers = np.array(np.nan)
     if not np.isfinite(numbers).all():
         raise ValueError(f"{name} must hold finite numbers; got {value!r}.")

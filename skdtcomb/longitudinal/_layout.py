@@ -30,7 +30,7 @@ class Profiles(NamedTuple):
         """Name a subject for a message."""
         return f"subject {self.index[int(row) : int(row) + 1].tolist()[0]!r}"
 
-    def first_visits(self, limit: int | None) -> "Profiles":
+    def first_visits(self, limit: int | None) -> Profiles:
         """Keep at most `limit` visits."""
         if limit is None:
             return self

@@ -218,7 +218,7 @@ def _bic(fits: list[ClassFit], classes: list[ClassData], count: str) -> Floats:
     bics = []
     for fit, data in zip(fits, classes, strict=True):
         if count == "subjects":
-            size = (~np.isnan(data.rows[1])).any(axis=(1, 2)).sum()
+            size = float((~np.isnan(data.rows[1])).any(axis=(1, 2)).sum())
         else:
             size = sum(s.n_values for s in data.summaries) - data.reml * fit.n_mean
         bics.append(fit.deviance + (fit.n_mean + fit.n_covariance) * np.log(size))

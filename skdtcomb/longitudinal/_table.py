@@ -125,7 +125,7 @@ def to_profiles(
         codes, times = codes[~repeated], times[~repeated]
 
     counts = np.bincount(codes)
-    width = counts.max()
+    width = int(counts.max())
     if max_visits is not None:
         width = min(width, check_number("max_visits", max_visits, 1, integer=True))
     check_size(

@@ -241,7 +241,8 @@ def adjusted_auc(
     tail, table = tail_probability(confidence_level), _as_covariates(covariates)
     check_aligned(y_true=y_true, y_score=y_score, covariates=as_pandas(covariates))
     values, columns = zip(
-        *map(read_column, table_columns(table), column_names(table)), strict=True
+        *map(read_column, table_columns(table), column_names(table), strict=True),
+        strict=True,
     )
     named = {"y_score": y_score} | _named(columns, values)
     sample = check_sample(y_true, named, pos_label, None, nan_policy, groups=groups)

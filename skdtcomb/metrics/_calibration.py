@@ -161,7 +161,7 @@ def _check(
     weights: Any,
     groups: Any,
     nan_policy: str,
-) -> tuple["Calibration", int]:
+) -> tuple[Calibration, int]:
     named = {"y_proba": y_proba}
     sample = check_sample(y_true, named, pos_label, weights, nan_policy, groups=groups)
     (risk,) = sample.columns

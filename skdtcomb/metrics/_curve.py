@@ -29,7 +29,7 @@ class Curve(NamedTuple):
     y: Floats
 
     @classmethod
-    def of(cls, counts: Counts, focus: str) -> "Curve":
+    def of(cls, counts: Counts, focus: str) -> Curve:
         """Draw the curve on which the measure `focus` is fixed."""
         own, other = counts.fp[::-1], counts.tp[::-1]
         x, y = np.zeros((2, len(own) + 1))

@@ -321,7 +321,9 @@ def delong_test(
                 y_true, sample_weight, groups, y_score=y_score, other_score=other_score
             )
         ]
-        placed, directions = zip(*map(samples[0].placed, asked, [0, 1]), strict=True)
+        placed, directions = zip(
+            *map(samples[0].placed, asked, [0, 1], strict=True), strict=True
+        )
         aucs = tuple(map(samples[0].mean_of_cases, placed))
         covariance = covariance_parts(samples[0], list(placed)).sum(axis=0)
         degrees = math.inf
@@ -331,7 +333,7 @@ def delong_test(
             check(other_true, other_weight, other_groups, other_score=other_score),
         ]
         aucs, parts, directions = zip(
-            *map(_auc_and_variance, samples, asked), strict=True
+            *map(_auc_and_variance, samples, asked, strict=True), strict=True
         )
         variances = [sum(each) for each in parts]
         covariance = np.diag(variances)

@@ -132,7 +132,7 @@ def auc_comparison(
             aucs[0] - aucs[1], error, tail, degrees=degrees, alternative=alternative
         )
     errors = np.sqrt(np.abs(covariance.diagonal())).tolist()
-    first, second = map(auc_estimate, aucs, errors, sizes)
+    first, second = map(auc_estimate, aucs, errors, sizes, strict=True)
     return difference_inference(
         first, second, covariance, smallest - 1, tail, alternative
     )

@@ -88,7 +88,7 @@ def _needs_encoder(X: Any) -> bool:
     try:
         for column in table_columns(X):
             check_vector("", column)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return True
     return False
 

@@ -21,7 +21,7 @@ class Axis(NamedTuple):
     floor: float = 1.0
 
     @classmethod
-    def of(cls, values: Floats, cutoff: float | None = None) -> "Axis":
+    def of(cls, values: Floats, cutoff: float | None = None) -> Axis:
         """Take logarithms if they unfold values that a linear axis would crowd.
 
         That is when the middle half fills under a fifth of the linear axis, and half

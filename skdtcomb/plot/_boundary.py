@@ -100,7 +100,9 @@ class BoundaryDisplay(_style.Display):
         known = known_rows(cohort)[0]
         markers, positive = markers[known], cohort.positive[known]
         levels = [kind.levels for kind in kinds]
-        grid = np.array([axis.grid(_GRID) for axis in map(_axis, markers.T, levels)])
+        grid = np.array(
+            [axis.grid(_GRID) for axis in map(_axis, markers.T, levels, strict=True)]
+        )
         points: Any = np.column_stack([axis.ravel() for axis in np.meshgrid(*grid)])
         header = getattr(as_pandas(cohort.X), "columns", None)
         if header is not None or any(levels):

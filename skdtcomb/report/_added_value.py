@@ -71,7 +71,10 @@ class AddedValue(Section):
             )
             if stated := study.settings.prevalence:
                 own = stated_odds(positive, risks[1], folds.weights_of(folds.tested))
-                risks = list(map(moved, risks, [model_odds(study), own], [stated] * 2))
+                risks = [
+                    moved(risks[0], model_odds(study), stated),
+                    moved(risks[1], own, stated),
+                ]
                 p = stated
             attrs["risk_threshold"] = t = study.settings.risk_threshold or p
             treated = [(risk >= t).astype(np.float64) for risk in risks]

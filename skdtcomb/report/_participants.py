@@ -44,7 +44,7 @@ class Participants(Section):
         for sample, cohort in samples.items():
             read = dict(self._read(cohort))
             for name, rows in self._classes(cohort).items():
-                cells: dict[tuple[str, Any], float] = {("rows", "n"): rows.sum()}
+                cells: dict[tuple[str, Any], float] = {("rows", "n"): int(rows.sum())}
                 for label, column in read.items():
                     cells |= {(label, k): v for k, v in _describe(column, rows).items()}
                 columns[sample, name] = cells
@@ -98,14 +98,16 @@ class Participants(Section):
             part, name = part.droplevel(0), self.names.marker(variable)
             if set(_QUARTILES) <= set(part.index):
                 quartiles = (part.loc[key] for key in _QUARTILES)
-                texts = map(partial(with_limits, write=significant), *quartiles)
+                texts = map(
+                    partial(with_limits, write=significant), *quartiles, strict=True
+                )
                 rows.append([name, *texts])
                 part = part.drop(list(_QUARTILES))
             else:
                 rows.append([name, *[""] * len(sizes)])
             for key, counts in part.iterrows():
                 if counts.any():
-                    shares = map(_with_share, counts, sizes)
+                    shares = map(_with_share, counts, sizes, strict=True)
                     rows.append([f"  {_GAPS.get(key, key)}", *shares])
         # A bare 1 or True over a column would say little.
         study, words = self.study, {}
@@ -133,15 +135,16 @@ def _describe(read: _Read, rows: Bools) -> dict[str, float]:
     values, kind, cells = read
     present = values[~np.isnan(values)]
     own = values[rows & ~np.isnan(values)]
+    n_blank = int(rows.sum()) - len(own)
     levels = kind.levels or ((0, 1) if np.isin(present, (0, 1)).all() else ())
     if levels:
-        counts = np.bincount(own.astype(np.intp), minlength=len(levels))
+        counts = np.bincount(own.astype(np.intp), minlength=len(levels)).tolist()
         found = dict(zip(map(str, levels[:_MOST_LEVELS]), counts, strict=False))
         if len(levels) > _MOST_LEVELS:
-            found["Other levels"] = counts[_MOST_LEVELS:].sum()
-        return found | {"blank": rows.sum() - len(own)}
+            found["Other levels"] = sum(counts[_MOST_LEVELS:])
+        return found | {"blank": n_blank}
     quartiles = np.quantile(own, [0.5, 0.25, 0.75]) if len(own) else [np.nan] * 3
-    gaps = rows.sum() - len(own), *count_at_limits(cells[rows])
+    gaps = n_blank, *count_at_limits(cells[rows])
     return dict(zip([*_QUARTILES, *_GAPS], [*quartiles, *gaps], strict=True))
 
 

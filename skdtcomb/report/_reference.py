@@ -46,7 +46,7 @@ def fit_reference(study: Study, given: Any, **parallel: Any) -> Reference:
         return _of_columns(study, list(map(table.read, places)))
     earlier = MarkerTable(study.cohort_of(APPARENT).X, [study.model])
     trained = [earlier.read(earlier.labels.index(table.labels[j])) for j in places]
-    read = list(map(table.read, places, [kind for _, kind in trained]))
+    read = list(map(table.read, places, [kind for _, kind in trained], strict=True))
     return _of_columns(study, read, np.column_stack([v for v, _ in trained]))
 
 

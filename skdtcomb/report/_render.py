@@ -56,7 +56,9 @@ def _table_text(table: Table) -> str:
     full = (row for row in rows if len(row) > 1)
     first, *widths = (max(map(len, column)) for column in zip(*full, strict=True))
     lines = [
-        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+        "  ".join(
+            [name.ljust(first), *map(str.rjust, cells, widths, strict=False)]
+        ).rstrip()
         for name, *cells in rows
     ]
     rule = "-" * len(table.caption)

@@ -42,7 +42,7 @@ class Sum(Expression):
         terms: Iterable[Expression],
         weights: Iterable[float] | None = None,
         constant: float = 0.0,
-    ) -> "Sum":
+    ) -> Sum:
         """Make a sum with no weight of zero, and with inner sums multiplied out.
 
         Parameters

@@ -157,9 +157,8 @@ class ColumnWriter:
                 return self.pieces(x, limits, texts)
             case Curve(of, joints, origins, coefs):
                 x = named(of)
-                texts = list(
-                    map(self._polynomial, [x] * len(origins), origins, coefs.T)
-                )
+                pieces = zip(origins, coefs.T, strict=True)
+                texts = [self._polynomial(x, *piece) for piece in pieces]
                 return self.pieces(x, joints.tolist(), texts)
             case Choice(Fill(of, value, code), limit, below, above) if math.isnan(code):
                 # A node of a tree. Its smaller side goes first, which nests less.

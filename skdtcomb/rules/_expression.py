@@ -47,25 +47,25 @@ class Expression:
         names = [f"x{column}" for column in range(len(columns))]
         return Values.of_columns(columns, names, len(columns[0])).evaluate(self)
 
-    def _compute(self, values: "Values") -> Floats:
+    def _compute(self, values: Values) -> Floats:
         """Return the value in a block of rows. Callers never write to it."""
         raise NotImplementedError
 
     def _check(self) -> None:
         """Raise a ValueError if the fields, which came from a file, do not fit."""
 
-    def _expanded(self) -> "Expression":
+    def _expanded(self) -> Expression:
         """Spell out a compact kind of expression in those that the writers know."""
         raise ValueError(f"{type(self).__name__} cannot be written down.")
 
-    def _parts(self) -> Iterator["Expression"]:
+    def _parts(self) -> Iterator[Expression]:
         for value in vars(self).values():
             if isinstance(value, Expression):
                 yield value
             elif _holds_parts(value):
                 yield from value
 
-    def _with_parts(self, change: Callable[["Expression"], "Expression"]) -> Self:
+    def _with_parts(self, change: Callable[[Expression], Expression]) -> Self:
         changes: dict[str, Any] = {}
         for name, value in vars(self).items():
             if isinstance(value, Expression):
@@ -85,7 +85,7 @@ class Input(Expression):
 
     column: int
 
-    def _compute(self, values: "Values") -> Floats:
+    def _compute(self, values: Values) -> Floats:
         return values.read(self)
 
     def _parse(self, cells: Any, name: str) -> Floats:
@@ -144,7 +144,7 @@ class Values:
 
         return cls(read, n_rows)
 
-    def take(self, rows: Any) -> "Values":
+    def take(self, rows: Any) -> Values:
         """Return the rows of a slice, or those at some positions."""
         chosen = range(self.n_rows)[rows] if isinstance(rows, slice) else rows
         return Values(lambda part: self.read(part)[rows], len(chosen))

@@ -40,7 +40,7 @@ def rule_text(rule: Definition, digits: int | None) -> str:
     return _conditional(cases, repr(otherwise)).text
 
 
-def _test_text(score: str, rule: Definition, cut: Cut, writer: "FormulaWriter") -> str:
+def _test_text(score: str, rule: Definition, cut: Cut, writer: FormulaWriter) -> str:
     threshold, limit = cut.threshold, cut.limit
     sign = ">=" if rule.direction == "higher" else "<="
     if rule.link == "logit":

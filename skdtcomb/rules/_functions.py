@@ -161,7 +161,7 @@ class Curve(Expression):
     coefs: Floats
 
     @classmethod
-    def steps(cls, of: Expression, limits: Floats, heights: Floats) -> "Curve":
+    def steps(cls, of: Expression, limits: Floats, heights: Floats) -> Curve:
         """Make a step function.
 
         Parameters
@@ -182,7 +182,7 @@ class Curve(Expression):
         return cls(of, np.array(limits, dtype=np.float64), np.zeros(coefs.size), coefs)
 
     @classmethod
-    def through(cls, of: Expression, x: Floats, y: Floats) -> "Curve":
+    def through(cls, of: Expression, x: Floats, y: Floats) -> Curve:
         """Make a broken line that is flat beyond its ends.
 
         Parameters
@@ -212,10 +212,9 @@ class Curve(Expression):
         ):
             return None
         line = Curve.through(self.of, self.joints, self.coefs[0, 1:])
-        same = map(
-            np.array_equal, (line.origins, line.coefs), (self.origins, self.coefs)
-        )
-        return self.coefs[0, 1:] if all(same) else None
+        same = np.array_equal(line.origins, self.origins)
+        same &= np.array_equal(line.coefs, self.coefs)
+        return self.coefs[0, 1:] if same else None
 
     def _compute(self, values: Values) -> Floats:
         return evaluate(

@@ -31,7 +31,7 @@ class ScoredRows(NamedTuple):
     weights: Floats | None
     groups: np.ndarray | None
 
-    def take(self, rows: Ints | slice) -> "ScoredRows":
+    def take(self, rows: Ints | slice) -> ScoredRows:
         """Select some rows."""
         parts: list[Any] = [part if part is None else part[rows] for part in self]
         return ScoredRows(*parts)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from .._public import public
 from .._validation import check_vector, read_levels, read_results
 from ._expression import Expression, Input, Values
 
-Level: TypeAlias = str | bool | int | float
+Level = str | bool | int | float  # no `type` statement, which isinstance refuses
 
 
 def plain(value: Any) -> Any:

@@ -1,6 +1,5 @@
 """Looking inside a fitted estimator: its steps, its rule and the markers it uses."""
 
-from collections import UserList
 from collections.abc import Iterator
 from typing import Any
 
@@ -64,7 +63,6 @@ def branches_of(step: Any, n_columns: int) -> Iterator[tuple[str, Any, Ints]]:
     names = getattr(step, "feature_names_in_", None)
     places = pd.DataFrame([range(n_columns)], columns=names)
     for name, inner, key in step.transformers_:
-        key = key.data if isinstance(key, UserList) else key  # reading it warns in 1.6
         if inner != "drop" and (isinstance(key, slice) or np.size(key)):
             columns = np.ravel(_safe_indexing(places, key, axis=1)).astype(np.intp)
             if len(columns):
@@ -123,5 +121,5 @@ def _passed_on(step: Any, columns: Ints) -> Ints | None:
                 for name in step.get_feature_names_out()
             ]
         )
-    except (AttributeError, KeyError):
+    except AttributeError, KeyError:
         return None

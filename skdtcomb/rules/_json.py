@@ -4,7 +4,7 @@ import json
 import math
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
-from types import NoneType, UnionType
+from types import NoneType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -80,7 +80,7 @@ def _decode(value: Any, kind: Any, path: tuple[Any, ...]) -> Any:
     origin, options = get_origin(kind), get_args(kind)
     if kind in (Floats, Ints):
         return _array(value, kind, path)
-    if origin in (Union, UnionType):
+    if origin is Union:
         exact = [option for option in options if _written_as(option) is type(value)]
         return _decode(value, (exact or options)[0], path)
     if origin is Literal:

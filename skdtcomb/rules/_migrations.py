@@ -60,7 +60,9 @@ def _expression(state: dict[str, Any]) -> Expression:
         score = Sum.of(terms, state["_weights"], state["_constant"])
         return OnPaper(score) if "_decimals" in state else score
     curves = [Curve(terms[j], *curve) for j, curve in state["_curves"].items()]
-    centred = list(map(Scale, terms, np.asarray(state["_centres"]).tolist()))
+    centred = list(
+        map(Scale, terms, np.asarray(state["_centres"]).tolist(), strict=True)
+    )
     products = [Product((centred[i], centred[j])) for i, j in state["_pair_coef"]]
     weights = [1.0] * len(curves) + list(state["_pair_coef"].values())
     return Sum.of([*curves, *products], weights, state["_constant"])

@@ -103,7 +103,7 @@ def _in_logs(expression: Expression, values: Values) -> _Logs:
             reduced = x.sign * np.exp(x.log - factor)
             if isinstance(expression, Ranked):
                 reduced.sort(axis=0)
-            total = _logs(sum(map(np.multiply, weights, reduced)))
+            total = _logs(sum(map(np.multiply, weights, reduced, strict=True)))
             return _Logs(total.sign, total.log + factor)
         case Scale(of, 0, scale):
             return _in_logs(Sum((of,), (1 / scale,)), values)

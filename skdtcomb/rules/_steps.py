@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,8 @@ from ._functions import LOGARITHMS, Apply, Clip, Curve, Scale
 from ._inputs import Blank, Category, Fill, Marker, Result, plain
 from ._inspect import branches_of
 
-Terms: TypeAlias = list[Expression]
-Ranges: TypeAlias = dict[int, Sequence[float]]
+type Terms = list[Expression]
+type Ranges = dict[int, Sequence[float]]
 
 _INVERSES: dict[str, Callable[[Any], Any]] = {
     "log": np.exp,
@@ -189,7 +189,7 @@ def _imputed(step: Any, terms: Terms) -> Terms:
 def _scaled(terms: Terms, centers: Any, scales: Any) -> Terms:
     centers = np.zeros(len(terms)) if centers is None else centers
     scales = np.ones(len(terms)) if scales is None else scales
-    return list(map(Scale, terms, centers.tolist(), scales.tolist()))
+    return list(map(Scale, terms, centers.tolist(), scales.tolist(), strict=True))
 
 
 def _standard(step: Any, terms: Terms) -> Terms:
@@ -225,7 +225,7 @@ def _function(step: Any, terms: Terms) -> Terms:
 def _powered(step: Any, terms: Terms) -> Terms:
     shape = _box_cox if step.method == "box-cox" else _yeo_johnson
     powers = step.lambdas_.tolist()
-    outputs = list(map(shape, terms, powers))
+    outputs = list(map(shape, terms, powers, strict=True))
     if not step.standardize:
         return outputs
     # The scaler inside is private, but two points give its line away.

@@ -226,7 +226,8 @@ def _measures(
         influence = follow_up.influence(status, shares * (hits - rate))
         return float(rate * (1 - rate) / (influence @ influence))
 
-    tn, fp, fn, tp = np.bincount(codes, status.weights, 4)
+    cells: Floats = np.bincount(codes, status.weights, 4)
+    tn, fp, fn, tp = cells
     return all_measures(intervals, tp, fp, tn, fn, size)
 
 

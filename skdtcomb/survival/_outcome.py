@@ -25,7 +25,7 @@ class Outcome(NamedTuple):
     ended: Bools
     of_interest: Bools
 
-    def take(self, rows: np.ndarray) -> "Outcome":
+    def take(self, rows: np.ndarray) -> Outcome:
         """Return the outcome of some patients."""
         return Outcome(*(part[rows] for part in self))
 

@@ -1,6 +1,7 @@
 """Each kind of curve against an independent fit."""
 
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -154,7 +155,10 @@ def test_pygam_passes_the_common_checks():
             run_check(estimator, check)
 
 
-def test_without_pygam_the_error_names_the_extra(data, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pygam", None)
-    with pytest.raises(ImportError, match="pip install pygam"):
+@pytest.mark.parametrize("installed", [None, SimpleNamespace(__version__="0.8.0")])
+def test_without_a_recent_pygam_the_error_names_the_remedy(
+    installed, data, monkeypatch
+):
+    monkeypatch.setitem(sys.modules, "pygam", installed)
+    with pytest.raises(ImportError, match=r"pip install 'pygam>=0\.12'.*GAMCombiner"):
         PyGAMCombiner().fit(*data)

@@ -96,7 +96,7 @@ def brute_force(y, score, key, sign, prevalence):
         t.npv = (1 - t.p) * t.sp / (1 - t.q) if t.q < 1 else None
         try:
             keys[float(c)] = key(t)
-        except (TypeError, ZeroDivisionError):
+        except TypeError, ZeroDivisionError:
             continue
     keys = {c: value for c, value in keys.items() if value is not False}
     return sorted(c for c in keys if keys[c] == max(keys.values()))

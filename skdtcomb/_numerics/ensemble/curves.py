@@ -122,7 +122,7 @@ def _screen(
         if nominal[j]:
             sums = np.bincount(line.knots.searchsorted(x), residual)[: len(line.knots)]
             squares = (sums - line.shares * sums.sum()) ** 2 @ (1 / line.shares)
-            tests[1, j] = np.sqrt(max(squares - len(sums) + 3, 0))
+            tests[1, j] = np.sqrt(max(float(squares) - len(sums) + 3, 0))
         else:
             square = line._replace(heights=line.heights**2).centred()
             tests[:, j] = residual @ line(x), residual @ square(x) / np.sqrt(2)
@@ -153,7 +153,7 @@ def _afforded(
     ]
     if _affordable(n_rows, len(used) * (1 + n_bends)):
         return used, set(used)
-    clear = used[: max(1, markers.clear().sum())]
+    clear = used[: max(1, int(markers.clear().sum()))]
     bent = set(clear[:_MAX_BENT])
     if _affordable(n_rows, len(used) + len(bent) * n_bends):
         return used, bent

@@ -157,7 +157,7 @@ class Design:
         curves = [score._replace(heights=0 * score.heights) for score in self._scores]
         for j, basis in self._bases.items():
             curves[j].heights[:] = own[self.first[j] :][: len(basis)] @ basis
-        fitted = map(Interaction, products.tolist(), self._means)
+        fitted = map(Interaction, products.tolist(), self._means, strict=True)
         return own[0], curves, dict(zip(self._pairs, fitted, strict=True))
 
 

@@ -133,7 +133,7 @@ class Posterior:
             while loss(self.coef + change, self.logit + move) > before * (1 + 1e-12):
                 change, move = change / 2, move / 2
         self.coef, self.logit = self.coef + change, self.logit + move
-        self._drift += np.sqrt(self.weights @ move**2 / self.weights.sum())
+        self._drift += float(np.sqrt(self.weights @ move**2 / self.weights.sum()))
         return largest
 
     def _blocks(self) -> list[slice]:

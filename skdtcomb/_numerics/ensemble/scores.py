@@ -26,11 +26,11 @@ class BrokenLine(NamedTuple):
         heights[np.isnan(x)] = 0
         return heights
 
-    def centred(self) -> "BrokenLine":
+    def centred(self) -> BrokenLine:
         """Shift the line so that a blank gets the mean of the measured rows."""
         return self._replace(heights=self.heights - self.shares @ self.heights)
 
-    def standardized(self) -> "BrokenLine":
+    def standardized(self) -> BrokenLine:
         """Centre and scale the line, stopping short of making a rare value huge."""
         heights = self.centred().heights
         spread = np.maximum(np.sqrt(self.shares @ heights**2), np.ptp(heights) / 8)

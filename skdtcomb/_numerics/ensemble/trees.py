@@ -22,14 +22,14 @@ class Trees(NamedTuple):
     children: Ints  # the first child, which the second follows
     shares: Floats  # of a blank that goes to the first child
 
-    def scaled(self, factor: float) -> "Trees":
+    def scaled(self, factor: float) -> Trees:
         """Multiply the leaves."""
         return self._replace(
             numbers=self.numbers * np.where(self.markers < 0, factor, 1)
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Trees"]) -> "Trees":
+    def joined(cls, parts: Sequence[Trees]) -> Trees:
         """Put several sets of trees side by side."""
         parts = [
             cls(*(np.zeros(0, kind) for kind in ("i8", "i8", "f8", "i8", "f8"))),

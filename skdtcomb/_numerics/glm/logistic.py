@@ -48,7 +48,7 @@ def fit_logistic(X: Floats, positive: Bools, weights: Floats) -> tuple[Floats, f
 
 def solve_logistic(
     X: Floats, positive: Bools, weights: Floats
-) -> tuple[Floats, "WhitenedDesign | None"]:
+) -> tuple[Floats, WhitenedDesign | None]:
     """Return the intercept and slopes, and the design in which they were found."""
     share = weights / weights.sum()
     classes = np.array([share @ positive, share @ ~positive])

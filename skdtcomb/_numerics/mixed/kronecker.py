@@ -146,7 +146,7 @@ def fit_any_visits(
     _, n_markers, n_visits = values.shape
     groups = _group_schedules(times, terms, values)
     n_values = np.count_nonzero(~np.isnan(values))
-    longest = (~np.isnan(values)).any(axis=1).sum(axis=1).max()
+    longest = int((~np.isnan(values)).any(axis=1).sum(axis=1).max())
     split = n_markers * (n_markers + 1) // 2
     # Measured from rough estimates, the parameters are nearly uncorrelated.
     residuals = _plain_residuals(terms, values)

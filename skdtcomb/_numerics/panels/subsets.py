@@ -70,7 +70,7 @@ class PanelSearch:
         self.design, self.owner = design * root[:, None], owner
         self.outcome = (positive - prevalence) * root / np.sqrt(variance)
         # The floor keeps copies of a marker apart under enormous weights.
-        self.ridge = max(1 / (_PRIOR_SD**2 * variance * total), 1e-9)
+        self.ridge = max(float(1 / (_PRIOR_SD**2 * variance * total)), 1e-9)
         self.squares = (self.design**2).sum(axis=0)
         self.required = required[owner]
         freedom = self._by_marker(self.squares / (self.squares + self.ridge), required)

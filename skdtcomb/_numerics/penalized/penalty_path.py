@@ -30,7 +30,7 @@ class Path(NamedTuple):
     intercepts: Floats
     converged: bool
 
-    def joined(self, later: "Path") -> "Path":
+    def joined(self, later: Path) -> Path:
         """Append the fits at smaller penalties."""
         alphas, slopes, intercepts = map(
             np.concatenate, zip(self[:3], later[:3], strict=True)
@@ -64,7 +64,7 @@ class PenalizedLogistic:
         deviances, sizes = [], []
         for train, test in splits:
             path = self._fit(train, alphas, _FOLD_TOLERANCE / care)
-            used = path.slopes.any(axis=0)
+            used = np.flatnonzero(path.slopes.any(axis=0))
             logits = path.slopes[:, used] @ self.columns[np.ix_(used, test)]
             margins = (logits + path.intercepts[:, None]) * self.side[test]
             losses = np.log1p(np.exp(-margins.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)))

@@ -28,7 +28,7 @@ class Counts(NamedTuple):
         """Total weight of the negative class."""
         return float(self.fp[0])
 
-    def negated(self) -> "Counts":
+    def negated(self) -> Counts:
         """Return the table of minus the score, without sorting again."""
         tp, fp = (c[0] - np.append(0.0, c[:0:-1]) for c in (self.tp, self.fp))
         return Counts(-self.cutoffs[::-1], tp, fp)

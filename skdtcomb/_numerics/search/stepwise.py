@@ -106,7 +106,9 @@ class _Search:
         self.scale = np.where(ranges > 0, ranges, np.inf).min(axis=1)
         self.scaled = np.asfortranarray((X[:, self.columns] - median) / self.scale)
         self.magnitudes = 1 + (np.abs(median) + offsets[self.columns]) / self.scale
-        self.features = list(map(Feature, self.scaled.T, self.magnitudes.tolist()))
+        self.features = list(
+            map(Feature, self.scaled.T, self.magnitudes.tolist(), strict=True)
+        )
         self.units = np.eye(len(self.columns))
         self.rng = np.random.default_rng(0)
         self.n_rows = weights.sum() / one_observation(weights)

@@ -1,7 +1,6 @@
 """Spline bases, and fitted curves as pieces of polynomials."""
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -11,7 +10,7 @@ from ..moments import weighted_quantiles
 
 # The joints between the pieces, each piece's origin, and for each power of x - origin
 # a row of coefficients. The first and the last piece run on without end.
-Curve: TypeAlias = tuple[Floats, Floats, Floats]
+type Curve = tuple[Floats, Floats, Floats]
 
 
 def evaluate(curve: Curve, x: Floats) -> Floats:

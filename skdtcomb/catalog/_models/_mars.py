@@ -82,7 +82,8 @@ class AdaptiveSplines(ProbabilityRule, Model):
             inverse = np.linalg.inv(gram[np.ix_(kept, kept)])
             slopes = inverse @ pull[kept]
             if len(kept) < (self.max_terms or np.inf):
-                error = max(counts @ label**2 - slopes @ pull[kept], 1e-12 * n_rows)
+                error = float(counts @ label**2 - slopes @ pull[kept])
+                error = max(error, 1e-12 * n_rows)
                 left = n_rows - 1 - len(kept) * (1 + knot_cost / 2)
                 gcv = error / left**2 if left > 0 else np.inf
                 candidates.append((gcv, kept.copy(), slopes / norms[kept]))
