@@ -19,7 +19,13 @@ from tests.formulas import formula_calls
 
 FOLDER = Path(__file__).with_name("saved")
 # These hold no expression: profiles, and other libraries' models.
-UNWRITTEN = ("LongitudinalQDA", "ProfileModel", "LinearDiscriminant", "RidgeClassifier")
+UNWRITTEN = (
+    "LongitudinalQDA",
+    "ProfileModel",
+    "LinearDiscriminant",
+    "RidgeClassifier",
+    "GradientBoosting",
+)
 
 
 def read(name):

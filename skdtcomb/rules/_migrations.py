@@ -1,6 +1,9 @@
 """Bringing the state of a pickled estimator up to the present format."""
 
 import inspect
+import sys
+from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,10 @@ _WRITTEN_TWICE = [
     *("_largest_markers", "_largest_terms", "_extra"),
     *("_curves", "_pair_coef", "_centres", "_extremes"),
 ]
+
+# Boosted trees that were saved under scikit-learn 1.6 look for their loss in "_loss".
+with suppress(ImportError):
+    sys.modules.setdefault("_loss", import_module("sklearn._loss._loss"))
 
 
 def migrate(estimator: Any, saved_format: int) -> None:

@@ -184,6 +184,7 @@ def test_a_fixed_probability_needs_to_know_the_class(cancer):
         LogisticCombiner(cutoff=20, pos_label="malignant").fit(*cancer)
 
 
+@pytest.mark.filterwarnings("ignore:Bitwise inversion")  # pygam's, passed on by warns
 @each_combiner
 def test_constant_markers_are_not_silent(combiner):
     with pytest.warns(ConstantScoreWarning):

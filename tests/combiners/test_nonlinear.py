@@ -162,6 +162,7 @@ def test_a_wild_outlier_spoils_neither_its_own_score_nor_the_others(
     )
 
 
+@pytest.mark.filterwarnings("ignore:Bitwise inversion")  # pygam's, passed on by warns
 @each(CURVED)
 def test_constant_markers_give_a_warning(model):
     with pytest.warns(ConstantScoreWarning):
