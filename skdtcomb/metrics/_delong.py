@@ -321,11 +321,9 @@ def delong_test(
                 y_true, sample_weight, groups, y_score=y_score, other_score=other_score
             )
         ]
-        placed, directions = zip(
-            *map(samples[0].placed, asked, [0, 1], strict=True), strict=True
-        )
+        placed, directions = samples[0].each_placed(asked)
         aucs = tuple(map(samples[0].mean_of_cases, placed))
-        covariance = covariance_parts(samples[0], list(placed)).sum(axis=0)
+        covariance = covariance_parts(samples[0], placed).sum(axis=0)
         degrees = math.inf
     else:
         samples = [
@@ -358,7 +356,7 @@ def delong_test(
         confidence_level=confidence_level,
         alternative=alternative,
         paired=paired,
-        directions=directions,
+        directions=(directions[0], directions[1]),
         note=note,
         n_omitted=sum(sample.n_omitted for sample in samples),
         **inference._asdict(),

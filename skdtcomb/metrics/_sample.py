@@ -83,6 +83,13 @@ class Sample(NamedTuple):
         direction = self.settle(direction, self.mean_of_cases(placed))
         return (placed if direction == "higher" else 1 - placed), direction
 
+    def each_placed(
+        self, directions: list[str | None]
+    ) -> tuple[list[Floats], tuple[str, ...]]:
+        """Return the placements and the direction of each score in turn."""
+        pairs = [self.placed(way, column) for column, way in enumerate(directions)]
+        return [placed for placed, _ in pairs], tuple(way for _, way in pairs)
+
     def mean_of_cases(self, values: Floats) -> float:
         """Average a value over the cases."""
         if self.weights is None:

@@ -113,10 +113,7 @@ def compare_aucs(
     sample = check_sample(
         y_true, named, pos_label, sample_weight, nan_policy, groups=groups
     )
-    asked = each_direction(direction, len(names))
-    placed, directions = zip(
-        *map(sample.placed, asked, range(len(names)), strict=True), strict=True
-    )
+    placed, directions = sample.each_placed(each_direction(direction, len(names)))
     aucs = list(map(sample.mean_of_cases, placed))
     parts = covariance_parts(sample, [each - placed[0] for each in placed[1:]])
     test = _hotelling(np.subtract(aucs[1:], aucs[0]), parts, sample.sizes())

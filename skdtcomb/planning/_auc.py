@@ -194,10 +194,7 @@ def pilot_sample_size(
     method = check_option("method", method, _METHODS)
     named = {"y_score": y_score, "other_score": other_score}
     sample = check_sample(y_true, named, pos_label, None, nan_policy)
-    placed = [
-        sample.placed(way, column)[0]
-        for column, way in enumerate(each_direction(direction, 2))
-    ]
+    placed, _ = sample.each_placed(each_direction(direction, 2))
     n1, n0 = sample.sizes()
     ratio = _controls_per_case(controls_per_case, prevalence, n0 / n1)
     by_cases, by_controls = covariance_parts(sample, placed)[:2]
